@@ -1,0 +1,92 @@
+/// Reads a publisher from a task, one request at a time. Releasing it cancels the subscription.
+@usableFromInline final class AsyncReader<Output, Failure: Error> {
+    /// What has arrived and who waits for it. The publisher holds this part, so that it does not keep the reader alive.
+    ///
+    /// The lock guards all of its state.
+    @usableFromInline final class Inbox: @unchecked Sendable {
+        @usableFromInline let inlet: Inlet = Inlet()
+        @usableFromInline let lock: Lock = Lock()
+        @usableFromInline @exclusivity(unchecked) var values: RingBuffer<Output> = RingBuffer()
+        @usableFromInline @exclusivity(unchecked) var completion: Subscribers.Completion<Failure>?
+        @usableFromInline @exclusivity(unchecked) var sleepers: [UnsafeContinuation<Void, Never>] = []
+
+        @inlinable init() {}
+
+        /// Makes a change, and wakes whoever waits. Taking them under the lock is what resumes each exactly once.
+        @inlinable func update(_ change: () -> Void) {
+            let woken: [UnsafeContinuation<Void, Never>]? = lock.withLock {
+                change()
+                guard !sleepers.isEmpty else { return nil }
+                defer { sleepers = [] }
+                return sleepers
+            }
+            if let woken { for sleeper in woken { sleeper.resume() } }
+        }
+
+        @inlinable func poll() -> Subscribers.Event<Output, Failure>? {
+            lock.withLock {
+                if let value: Output = values.popFirst() { return .value(value) }
+                guard let ending: Subscribers.Completion<Failure> = completion else { return nil }
+                completion = .finished
+                return .completion(ending)
+            }
+        }
+
+        @usableFromInline func waitForEvent(isolation: isolated (any Actor)?) async {
+            await withTaskCancellationHandler {
+                await withUnsafeContinuation { (sleeper: UnsafeContinuation<Void, Never>) in
+                    let mustWait: Bool = lock.withLock {
+                        guard values.isEmpty, completion == nil else { return false }
+                        sleepers.append(sleeper)
+                        return true
+                    }
+                    if !mustWait { sleeper.resume() }
+                }
+            } onCancel: {
+                // The task cancels the upstream itself, since the runtime holds a lock while this handler runs.
+                update { if completion == nil { completion = .finished } }
+            }
+        }
+    }
+
+    @usableFromInline let inbox: Inbox = Inbox()
+
+    @inlinable init<P: Publisher<Output, Failure>>(_ publisher: P) {
+        publisher.subscribe(
+            InletSubscriber(inbox.inlet) { [inbox] value in
+                inbox.update { inbox.values.append(value) }
+                return .none
+            } onCompletion: { [inbox] completion in
+                inbox.update { if inbox.completion == nil { inbox.completion = completion } }
+            })
+    }
+
+    deinit { inbox.inlet.cancel() }
+
+    @inlinable func next(isolation: isolated (any Actor)?) async throws(Failure) -> Output? {
+        var hasRequested: Bool = false
+        while !Task.isCancelled {
+            switch inbox.poll() {
+            case .value(let value)?: return value
+            case .completion(.finished)?: return nil
+            case .completion(.failure(let error))?: throw error
+            case nil where hasRequested: await inbox.waitForEvent(isolation: isolation)
+            case nil:
+                hasRequested = true
+                inbox.inlet.request(.max(1))
+            }
+        }
+        stop()
+        return nil
+    }
+
+    @usableFromInline func stop() {
+        inbox.inlet.cancel()
+        var discarded: RingBuffer<Output> = RingBuffer()
+        inbox.update {
+            discarded = inbox.values.takeAll()
+            if inbox.completion == nil { inbox.completion = .finished }
+        }
+        release(discarded)
+    }
+}

@@ -1,0 +1,31 @@
+/// A source of values over time, which ends by finishing or by failing.
+///
+/// A publisher is a description: nothing happens until a subscriber is attached, and values flow only as fast as
+/// that subscriber asks for them.
+public protocol Publisher<Output, Failure> {
+    /// The type of the values.
+    associatedtype Output
+    /// The type of the error, or `Never` for a publisher that cannot fail.
+    associatedtype Failure: Error
+
+    /// Gives `subscriber` a subscription, and then the values that it requests.
+    ///
+    /// Implement this method, and call `subscribe(_:)`.
+    func receive<S: Subscriber>(subscriber: S) where S.Input == Output, S.Failure == Failure
+}
+
+extension Publisher {
+    /// Attaches `subscriber`.
+    @inlinable public func subscribe<S: Subscriber<Output, Failure>>(_ subscriber: S) {
+        receive(subscriber: subscriber)
+    }
+}
+
+/// A publisher that stays silent until it is connected, so that several subscribers can attach first.
+public protocol ConnectablePublisher<Output, Failure>: Publisher {
+    /// Starts publishing, until the result is cancelled or released.
+    func connect() -> any Cancellable
+}
+
+/// The namespace of the types that operators return.
+public enum Publishers {}

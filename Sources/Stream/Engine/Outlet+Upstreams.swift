@@ -1,0 +1,53 @@
+extension Outlet {
+    /// Subscribes to `upstream` through `inlet`, one of this outlet's, and asks for `demand` once that is possible.
+    @inlinable func connect<Upstream: Publisher>(
+        _ upstream: Upstream, through inlet: Inlet, demand: Subscribers.Demand = .none,
+        onValue: @escaping (Upstream.Output) -> Subscribers.Demand,
+        onCompletion: @escaping (Subscribers.Completion<Upstream.Failure>) -> Void
+    ) {
+        guard !inlet.isClosed else { return }
+        upstream.subscribe(
+            InletSubscriber(
+                inlet, onSubscription: { self.request(demand, from: inlet) }, onValue: onValue,
+                onCompletion: onCompletion))
+    }
+
+    /// Opens with one upstream, which is asked for whatever the subscriber asks for.
+    @inlinable func open<Upstream: Publisher>(
+        forwardingDemandTo upstream: Upstream, onValue: @escaping (Upstream.Output) -> Subscribers.Demand,
+        onCompletion: @escaping (Subscribers.Completion<Upstream.Failure>) -> Void
+    ) {
+        let inlet: Inlet = inlets.add()
+        connect(upstream, through: inlet, onValue: onValue, onCompletion: onCompletion)
+        open { self.request($0, from: inlet) }
+    }
+
+    /// Opens with one upstream, which is asked for everything once the subscriber has its subscription.
+    @inlinable func open<Upstream: Publisher>(
+        consuming upstream: Upstream, onValue: @escaping (Upstream.Output) -> Void,
+        onCompletion: @escaping (Subscribers.Completion<Upstream.Failure>) -> Void
+    ) {
+        let inlet: Inlet = inlets.add()
+        connect(upstream, through: inlet) { value in
+            onValue(value)
+            return .none
+        } onCompletion: {
+            onCompletion($0)
+        }
+        open()
+        inlet.request(.unlimited)
+    }
+
+    /// Requests from an upstream that sends to this outlet.
+    ///
+    /// Inside a turn, whatever the upstream sends can only be held, and an endless sequence would never stop. So it is
+    /// asked for one window first. If it fills that at once, the rest of the request waits for the turn to end.
+    @usableFromInline func request(_ demand: Subscribers.Demand, from inlet: Inlet) {
+        guard demand > Pacer.window, gate.isHeldByCurrentThread else { return inlet.request(demand) }
+        let turnsBefore: Int = borrowedTurns
+        inlet.request(.max(Pacer.window))
+        guard borrowedTurns &- turnsBefore >= Pacer.window else { return inlet.request(demand - Pacer.window) }
+        laterRequests.append((inlet, demand - Pacer.window))
+        needsDrain = true
+    }
+}

@@ -1,0 +1,47 @@
+/// A first-in, first-out queue whose capacity follows its use.
+@usableFromInline package struct RingBuffer<Element> {
+    /// An emptied buffer keeps up to this many slots, and gives back the memory of a larger burst.
+    @inlinable static var retainedCapacity: Int { 1024 }
+
+    /// Its count is zero or a power of two.
+    @usableFromInline var slots: ContiguousArray<Element?> = []
+    @usableFromInline var head: Int = 0
+    @usableFromInline package var count: Int = 0
+
+    @inlinable package init() {}
+
+    @inlinable package var isEmpty: Bool { count == 0 }
+    @inlinable package var first: Element? { isEmpty ? nil : slots[head] }
+    @inlinable package var last: Element? { isEmpty ? nil : slots[slot(at: count - 1)] }
+    @inlinable package var elements: [Element] { (0..<count).compactMap { slots[slot(at: $0)] } }
+
+    @inlinable package mutating func append(_ element: Element) {
+        if count == slots.count { grow() }
+        slots[slot(at: count)] = element
+        count &+= 1
+    }
+
+    @inlinable package mutating func popFirst() -> Element? {
+        guard !isEmpty else { return nil }
+        let element: Element? = slots[head].take()
+        head = slot(at: 1)
+        count &-= 1
+        if isEmpty && slots.count > Self.retainedCapacity { self = RingBuffer() }
+        return element
+    }
+
+    /// Empties the buffer and returns what it held, so that the caller chooses where that is released.
+    @inlinable package mutating func takeAll() -> RingBuffer {
+        defer { self = RingBuffer() }
+        return self
+    }
+
+    @inlinable func slot(at offset: Int) -> Int { (head &+ offset) & (slots.count &- 1) }
+
+    @inlinable @inline(never) mutating func grow() {
+        var larger: ContiguousArray<Element?> = ContiguousArray(repeating: nil, count: max(1, count * 2))
+        for offset in 0..<count { swap(&larger[offset], &slots[slot(at: offset)]) }
+        slots = larger
+        head = 0
+    }
+}

@@ -1,0 +1,16 @@
+/// A subscriber that sits between two others and passes the subscription straight through: no lock, no allocation.
+@usableFromInline protocol Stage: Subscriber {
+    associatedtype Downstream: Subscriber
+
+    var downstream: Downstream { get }
+}
+
+extension Stage {
+    @inlinable var combineIdentifier: CombineIdentifier { downstream.combineIdentifier }
+
+    @inlinable func receive(subscription: any Subscription) { downstream.receive(subscription: subscription) }
+}
+
+extension Stage where Failure == Downstream.Failure {
+    @inlinable func receive(completion: Subscribers.Completion<Failure>) { downstream.receive(completion: completion) }
+}

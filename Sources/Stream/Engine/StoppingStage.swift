@@ -1,0 +1,58 @@
+/// What a `StoppingStage` makes of one value.
+@usableFromInline enum Step<Output> {
+    case emit(Output)
+    /// Drops the value, and asks for another in its place.
+    case skip
+    /// Cancels the upstream and finishes, after one last value if there is one.
+    case finish(last: Output?)
+}
+
+/// A stage that may end the stream itself, by finishing early or by throwing.
+@usableFromInline struct StoppingStage<Input, Failure: Error, Downstream: Subscriber>: Stage {
+    @usableFromInline let inlet: Inlet = Inlet()
+    @usableFromInline let downstream: Downstream
+    @usableFromInline let convert: (Failure) -> Downstream.Failure
+    @usableFromInline let step: (Input) throws(Downstream.Failure) -> Step<Downstream.Input>
+
+    @inlinable init(_ downstream: Downstream, step: @escaping (Input) -> Step<Downstream.Input>)
+    where Downstream.Failure == Failure {
+        self.downstream = downstream
+        self.convert = { $0 }
+        self.step = step
+    }
+
+    @inlinable init(_ downstream: Downstream, throwingStep: @escaping (Input) throws -> Step<Downstream.Input>)
+    where Downstream.Failure == any Error {
+        self.downstream = downstream
+        self.convert = { $0 }
+        self.step = throwingStep
+    }
+
+    @inlinable func receive(subscription: any Subscription) {
+        if inlet.attach(subscription) { downstream.receive(subscription: inlet) }
+    }
+
+    @inlinable func receive(_ input: Input) -> Subscribers.Demand {
+        guard !inlet.isClosed else { return .none }
+        do throws(Downstream.Failure) {
+            switch try step(input) {
+            case .emit(let output): return downstream.receive(output)
+            case .skip: return .max(1)
+            case .finish(let last):
+                if let last { _ = downstream.receive(last) }
+                stop(.finished)
+            }
+        } catch {
+            stop(.failure(error))
+        }
+        return .none
+    }
+
+    @inlinable func receive(completion: Subscribers.Completion<Failure>) {
+        if inlet.finish() { downstream.receive(completion: completion.mapError(convert)) }
+    }
+
+    @inlinable func stop(_ completion: Subscribers.Completion<Downstream.Failure>) {
+        if inlet.close(cancelling: true) { downstream.receive(completion: completion) }
+    }
+}

@@ -1,0 +1,93 @@
+extension Publisher {
+    /// Publishes a running result: each value is folded into the result before it.
+    ///
+    /// - Demand: passed on unchanged.
+    @preconcurrency @inlinable public func scan<T>(
+        _ initialResult: T, _ nextPartialResult: @escaping @Sendable (T, Output) -> T
+    ) -> Publishers.Scan<Self, T> {
+        Publishers.Scan(upstream: self, initialResult: initialResult, nextPartialResult: nextPartialResult)
+    }
+
+    /// Like `scan`, but a thrown error cancels the upstream and fails the stream.
+    @preconcurrency public func tryScan<T>(
+        _ initialResult: T, _ nextPartialResult: @escaping @Sendable (T, Output) throws -> T
+    ) -> Publishers.TryScan<Self, T> {
+        Publishers.TryScan(upstream: self, initialResult: initialResult, nextPartialResult: nextPartialResult)
+    }
+}
+
+extension Publishers {
+    /// The result of `scan(_:_:)`.
+    public struct Scan<Upstream: Publisher, Output>: Publisher {
+        /// The type of the error.
+        public typealias Failure = Upstream.Failure
+
+        /// The source of the values.
+        public let upstream: Upstream
+        /// The result before the first value.
+        public let initialResult: Output
+        /// Folds a value into the result.
+        public let nextPartialResult: @Sendable (Output, Upstream.Output) -> Output
+
+        /// Creates the publisher from its parts.
+        @preconcurrency @inlinable public init(
+            upstream: Upstream, initialResult: Output,
+            nextPartialResult: @escaping @Sendable (Output, Upstream.Output) -> Output
+        ) {
+            self.upstream = upstream
+            self.initialResult = initialResult
+            self.nextPartialResult = nextPartialResult
+        }
+
+        /// Attaches `subscriber`.
+        @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+            let result: Cell<Output> = Cell(initialResult)
+            upstream.subscribe(
+                MapStage(subscriber) { [nextPartialResult] value in
+                    result.value = nextPartialResult(result.value, value)
+                    return result.value
+                })
+        }
+    }
+}
+
+extension Publishers.Scan: Sendable where Upstream: Sendable, Output: Sendable {}
+
+extension Publishers {
+    /// The result of `tryScan(_:_:)`.
+    public struct TryScan<Upstream: Publisher, Output>: Publisher {
+        /// The type of the error.
+        public typealias Failure = any Error
+
+        /// The source of the values.
+        public let upstream: Upstream
+        /// The result before the first value.
+        public let initialResult: Output
+        /// Folds a value into the result.
+        public let nextPartialResult: @Sendable (Output, Upstream.Output) throws -> Output
+
+        /// Creates the publisher from its parts.
+        @preconcurrency public init(
+            upstream: Upstream, initialResult: Output,
+            nextPartialResult: @escaping @Sendable (Output, Upstream.Output) throws -> Output
+        ) {
+            self.upstream = upstream
+            self.initialResult = initialResult
+            self.nextPartialResult = nextPartialResult
+        }
+
+        /// Attaches `subscriber`.
+        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+            let result: Cell<Output> = Cell(initialResult)
+            upstream.subscribe(
+                StoppingStage(
+                    subscriber,
+                    throwingStep: { [nextPartialResult] value in
+                        result.value = try nextPartialResult(result.value, value)
+                        return .emit(result.value)
+                    }))
+        }
+    }
+}
+
+extension Publishers.TryScan: Sendable where Upstream: Sendable, Output: Sendable {}

@@ -1,0 +1,28 @@
+/// Publishes no values, and either finishes at once or never.
+public struct Empty<Output, Failure: Error>: Publisher {
+    /// Whether it finishes.
+    public let completeImmediately: Bool
+
+    /// Creates the publisher from its parts.
+    @inlinable public init(completeImmediately: Bool = true) {
+        self.completeImmediately = completeImmediately
+    }
+
+    /// Attaches `subscriber`.
+    @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+        if completeImmediately {
+            subscriber.receiveOnly(.finished)
+        } else {
+            subscriber.receive(subscription: Subscriptions.empty)
+        }
+    }
+
+    /// Creates the publisher where its types cannot be inferred.
+    public init(completeImmediately: Bool = true, outputType: Output.Type, failureType: Failure.Type) {
+        self.init(completeImmediately: completeImmediately)
+    }
+}
+
+extension Empty: Sendable {}
+
+extension Empty: Equatable {}

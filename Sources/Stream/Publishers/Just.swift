@@ -1,0 +1,34 @@
+/// Publishes one value to each subscriber, once it is requested, and then finishes.
+public struct Just<Output>: Publisher {
+    /// The type of the error.
+    public typealias Failure = Never
+
+    /// The value.
+    public let output: Output
+
+    /// Creates the publisher from its parts.
+    @inlinable public init(_ output: Output) {
+        self.output = output
+    }
+
+    /// Attaches `subscriber`.
+    @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+        subscriber.receive(only: output)
+    }
+}
+
+extension Just: Sendable where Output: Sendable {}
+
+extension Just: Equatable where Output: Equatable {}
+
+extension Subscriber {
+    /// Delivers a stream of one value.
+    @inlinable func receive(only value: Input) {
+        receive(
+            subscription: PullSubscription { subscription in
+                guard subscription.demand.take() else { return }
+                _ = receive(value)
+                if subscription.demand.close() { receive(completion: .finished) }
+            })
+    }
+}

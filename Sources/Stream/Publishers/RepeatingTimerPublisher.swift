@@ -1,0 +1,49 @@
+import Dispatch
+import Synchronization
+
+/// Publishes a tick at a fixed interval. It needs no run loop.
+///
+/// Each subscriber has a timer of its own. The deadlines are anchored to its start, so a late tick does not move the
+/// later ones. An interval of a century or more never fires.
+///
+/// - Demand: the timer starts at the first request. A tick that finds no demand is skipped, and not made up for.
+/// - Completion: never.
+public struct RepeatingTimerPublisher: Publisher, @unchecked Sendable {
+    /// A tick carries no data.
+    public typealias Output = Void
+    /// It cannot fail.
+    public typealias Failure = Never
+
+    // Constant, and schedulers take actions from any thread.
+    private let start: (_ tick: @escaping () -> Void) -> any Cancellable
+
+    /// Creates a timer that ticks on `queue` every `interval` seconds, which must be above zero.
+    public init(interval: Double, queue: DispatchQueue = .main) {
+        require(interval > 0, "RepeatingTimerPublisher needs an interval above zero, not \(interval)")
+        self.init(interval: .seconds(interval), scheduler: queue)
+    }
+
+    /// Creates a timer that ticks on `scheduler` every `interval`, which must be above zero.
+    public init<Context: Scheduler>(
+        interval: Context.SchedulerTimeType.Stride, tolerance: Context.SchedulerTimeType.Stride? = nil,
+        scheduler: Context,
+        options: Context.SchedulerOptions? = nil
+    ) {
+        require(interval > .zero, "RepeatingTimerPublisher needs an interval above zero, not \(interval)")
+        start = { tick in
+            scheduler.schedule(
+                after: scheduler.now.advanced(by: interval), interval: interval,
+                tolerance: tolerance ?? scheduler.minimumTolerance, options: options, tick)
+        }
+    }
+
+    /// Attaches `subscriber`.
+    public func receive<S: Subscriber<Void, Never>>(subscriber: S) {
+        let outlet: Outlet<Void, Never> = Outlet(subscriber)
+        let isStarted: Locked<Bool> = Locked(false)
+        outlet.open { [start] _ in
+            guard !isStarted.exchange(true) else { return }
+            outlet.inlets.onClose(start { outlet.sendIfRequested(()) }.cancel)
+        }
+    }
+}

@@ -1,0 +1,127 @@
+import Dispatch
+
+extension DispatchQueue: Scheduler {
+    /// A point on the system's monotonic clock.
+    public struct SchedulerTimeType: Strideable, Hashable, Codable, Sendable {
+        /// A span of time.
+        public typealias Stride = SchedulerDuration
+
+        /// The point as Dispatch's own type.
+        public var dispatchTime: DispatchTime
+
+        /// Wraps `time`.
+        public init(_ time: DispatchTime) {
+            dispatchTime = time
+        }
+
+        /// Reads the nanoseconds since the system started.
+        public init(from decoder: any Decoder) throws {
+            self.init(DispatchTime(uptimeNanoseconds: try UInt64(from: decoder)))
+        }
+
+        /// Writes the nanoseconds since the system started.
+        public func encode(to encoder: any Encoder) throws { try dispatchTime.uptimeNanoseconds.encode(to: encoder) }
+
+        /// The time from this point to `other`.
+        public func distance(to other: Self) -> Stride { other.uptime - uptime }
+
+        /// The point that lies `n` later.
+        public func advanced(by n: Stride) -> Self {
+            let sum: Int64 = (uptime + n).magnitude
+            // Dispatch reads zero as "now".
+            return Self(sum == .max ? .distantFuture : DispatchTime(uptimeNanoseconds: UInt64(Swift.max(sum, 1))))
+        }
+
+        /// Hashes the point.
+        public func hash(into hasher: inout Hasher) { hasher.combine(uptime) }
+
+        private var uptime: Stride { Stride(nanoseconds: Int64(clamping: dispatchTime.uptimeNanoseconds)) }
+    }
+
+    /// The settings of an action on a queue.
+    ///
+    /// They are plain values, apart from the group, which is thread-safe.
+    public struct SchedulerOptions: @unchecked Sendable {
+        /// The action's quality of service.
+        public var qos: DispatchQoS
+        /// The action's flags, such as `barrier`.
+        public var flags: DispatchWorkItemFlags
+        /// The group that an action without a date joins.
+        public var group: DispatchGroup?
+
+        /// Creates the settings.
+        public init(qos: DispatchQoS = .unspecified, flags: DispatchWorkItemFlags = [], group: DispatchGroup? = nil) {
+            self.qos = qos
+            self.flags = flags
+            self.group = group
+        }
+    }
+
+    /// Dispatch spins on a shorter interval than this.
+    private static let shortestInterval: SchedulerDuration = .microseconds(100)
+    /// A century. Dispatch crashes or fires early on spans that are much longer, so they mean "never".
+    private static let longestWait: SchedulerDuration = .seconds(3.15e9)
+
+    /// The current time.
+    public var now: SchedulerTimeType { SchedulerTimeType(.now()) }
+
+    /// Zero.
+    public var minimumTolerance: SchedulerDuration { .zero }
+
+    /// Runs `action` on the queue.
+    public func schedule(options: SchedulerOptions?, _ action: @escaping () -> Void) {
+        nonisolated(unsafe) let action: () -> Void = action
+        async(group: options?.group, qos: options?.qos ?? .unspecified, flags: options?.flags ?? []) { action() }
+    }
+
+    /// Runs `action` on the queue at `date`.
+    public func schedule(
+        after date: SchedulerTimeType, tolerance: SchedulerDuration, options: SchedulerOptions?,
+        _ action: @escaping () -> Void
+    ) {
+        guard now.distance(to: date) < Self.longestWait else { return }
+        nonisolated(unsafe) let action: () -> Void = action
+        asyncAfter(deadline: date.dispatchTime, qos: options?.qos ?? .unspecified, flags: options?.flags ?? []) {
+            action()
+        }
+    }
+
+    /// Runs `action` on the queue at `date` and at each `interval` from then, which is at least 0.1 ms.
+    ///
+    /// The deadlines are anchored to `date`, and those that pass while the queue is busy are merged into one.
+    public func schedule(
+        after date: SchedulerTimeType, interval: SchedulerDuration, tolerance: SchedulerDuration,
+        options: SchedulerOptions?,
+        _ action: @escaping () -> Void
+    ) -> any Cancellable {
+        guard now.distance(to: date) < Self.longestWait else { return Subscriptions.empty }
+        let timer: any DispatchSourceTimer = DispatchSource.makeTimerSource(queue: self)
+        timer.schedule(
+            deadline: date.dispatchTime,
+            repeating: interval < Self.longestWait ? Swift.max(interval, Self.shortestInterval).timeInterval : .never,
+            leeway: Swift.min(Swift.max(tolerance, .zero), Self.longestWait).timeInterval)
+        timer.setEventHandler(qos: options?.qos ?? .unspecified, flags: options?.flags ?? [], handler: action)
+        // Releasing a source that is not active crashes, so it is activated here and never suspended.
+        timer.activate()
+        return AnyCancellable { timer.cancel() }
+    }
+}
+
+extension SchedulerDuration {
+    /// Converts Dispatch's own type.
+    @_disfavoredOverload public init(_ timeInterval: DispatchTimeInterval) {
+        switch timeInterval {
+        case .seconds(let count): self = .seconds(count)
+        case .milliseconds(let count): self = .milliseconds(count)
+        case .microseconds(let count): self = .microseconds(count)
+        case .nanoseconds(let count): self = .nanoseconds(count)
+        default: self.init(nanoseconds: .max)
+        }
+    }
+
+    /// The span as Dispatch's own type.
+    public var timeInterval: DispatchTimeInterval {
+        // Where `Int` has 32 bits, a long span fits only in a coarser unit.
+        Int(exactly: magnitude).map { .nanoseconds($0) } ?? .milliseconds(Int(clamping: magnitude / 1_000_000))
+    }
+}

@@ -1,0 +1,74 @@
+extension Publisher where Failure == Never {
+    /// Writes each value to a property of `object`, on the caller's actor if it has one.
+    ///
+    /// It holds `object` until the stream ends, so storing the result in `object` makes a cycle. Use
+    /// `assign(to:onWeak:)` there.
+    ///
+    /// - Demand: asks for everything.
+    public func assign<Root>(
+        to keyPath: ReferenceWritableKeyPath<Root, Output>, on object: Root,
+        isolation: isolated (any Actor)? = #isolation
+    ) -> AnyCancellable {
+        Subscribers.Sink(on: isolation) { object[keyPath: keyPath] = $0 }.attach(to: self, from: isolation)
+    }
+
+    /// Writes each value to a property of `object` for as long as that lives, on the caller's actor if it has one.
+    ///
+    /// - Demand: asks for everything.
+    public func assign<Root: AnyObject>(
+        to keyPath: ReferenceWritableKeyPath<Root, Output>, onWeak object: Root,
+        isolation: isolated (any Actor)? = #isolation
+    ) -> AnyCancellable {
+        Subscribers.Sink(on: isolation) { [weak object] in object?[keyPath: keyPath] = $0 }.attach(
+            to: self, from: isolation)
+    }
+}
+
+extension Subscribers {
+    /// A subscriber that writes each value to a property.
+    public final class Assign<Root, Input>: Subscriber, Cancellable, CustomStringConvertible, @unchecked Sendable {
+        /// It cannot take a publisher that fails.
+        public typealias Failure = Never
+
+        /// The property that is written.
+        public let keyPath: ReferenceWritableKeyPath<Root, Input>
+        // All properties are constant, and these two guard their own state.
+        private let target: Locked<Root?>
+        private let sink: Sink<Input, Never>
+
+        /// Creates a subscriber that writes on the caller's actor, if it has one.
+        public init(
+            object: Root, keyPath: ReferenceWritableKeyPath<Root, Input>, isolation: isolated (any Actor)? = #isolation
+        ) {
+            let target: Locked<Root?> = Locked(object)
+            self.keyPath = keyPath
+            self.target = target
+            self.sink = Sink(on: isolation) {
+                object[keyPath: keyPath] = $0
+            } onCompletion: { _ in
+                target.exchange(nil)
+            }
+        }
+
+        /// The object that is written to, or nil once the stream has ended.
+        public var object: Root? { target.withLock { $0 } }
+
+        /// The name of the type.
+        public var description: String { "Assign" }
+
+        /// Asks for everything. A second subscription is cancelled.
+        public func receive(subscription: any Subscription) { sink.receive(subscription: subscription) }
+
+        /// Writes the value.
+        public func receive(_ input: Input) -> Demand { sink.receive(input) }
+
+        /// Releases the object.
+        public func receive(completion: Completion<Never>) { sink.receive(completion: completion) }
+
+        /// Stops the stream and releases the object.
+        public func cancel() {
+            sink.cancel()
+            target.exchange(nil)
+        }
+    }
+}

@@ -1,0 +1,154 @@
+import Synchronization
+
+extension Publisher {
+    /// Calls closures with each value and with the completion, until the result is cancelled or released.
+    ///
+    /// If a closure belongs to an actor, both run on that actor, in order. Otherwise they run on the sending thread.
+    /// Write `{ @Sendable value in … }` for a closure that should not take on the surrounding actor.
+    ///
+    /// - Demand: asks for everything.
+    @inlinable public func sink(
+        receiveCompletion: @escaping @isolated(any) (Subscribers.Completion<Failure>) -> Void,
+        receiveValue: @escaping @isolated(any) (Output) -> Void,
+        isolation: isolated (any Actor)? = #isolation
+    ) -> AnyCancellable {
+        Subscribers.Sink(receiveCompletion: receiveCompletion, receiveValue: receiveValue).attach(
+            to: self, from: isolation)
+    }
+}
+
+extension Publisher where Failure == Never {
+    /// Calls a closure with each value, until the result is cancelled or released.
+    ///
+    /// The closure runs on its actor if it has one, and otherwise on the sending thread.
+    ///
+    /// - Demand: asks for everything.
+    @inlinable public func sink(
+        receiveValue: @escaping @isolated(any) (Output) -> Void, isolation: isolated (any Actor)? = #isolation
+    ) -> AnyCancellable {
+        Subscribers.Sink(on: receiveValue.isolation, onValue: assumingIsolation(receiveValue)).attach(
+            to: self, from: isolation)
+    }
+}
+
+extension Subscribers {
+    /// The subscriber behind `sink`.
+    public final class Sink<Input, Failure: Error>: Subscriber, Cancellable, CustomStringConvertible,
+        @unchecked Sendable
+    {
+        // `uses` protects the closures: it counts the calls in progress, and the last one out of a closed sink frees them.
+        @inlinable static var closed: Int { 1 }
+        @inlinable static var freed: Int { 2 }
+        @inlinable static var oneUse: Int { 4 }
+
+        @usableFromInline let uses: Atomic<Int> = Atomic(0)
+        @usableFromInline let inlet: Inlet = Inlet()
+        @usableFromInline let queue: ActorQueue?
+        @usableFromInline @exclusivity(unchecked) var onValue: ((Input) -> Void)?
+        @usableFromInline @exclusivity(unchecked) var onCompletion: ((Completion<Failure>) -> Void)?
+
+        /// Creates a sink whose closures run on their actor, if they have one.
+        @inlinable public convenience init(
+            receiveCompletion: @escaping @isolated(any) (Completion<Failure>) -> Void,
+            receiveValue: @escaping @isolated(any) (Input) -> Void
+        ) {
+            let actor: (any Actor)? = receiveValue.isolation ?? receiveCompletion.isolation
+            var onCompletion: (Completion<Failure>) -> Void = assumingIsolation(receiveCompletion)
+            if let other: any Actor = receiveCompletion.isolation, other !== actor {
+                // The closures belong to different actors, so the completion makes a second hop after the last value.
+                onCompletion = { [onCompletion] completion in ActorQueue(other).submit { onCompletion(completion) } }
+            }
+            self.init(on: actor, onValue: assumingIsolation(receiveValue), onCompletion: onCompletion)
+        }
+
+        @inlinable init(
+            on actor: (any Actor)?, onValue: @escaping (Input) -> Void,
+            onCompletion: ((Completion<Failure>) -> Void)? = nil
+        ) {
+            self.queue = if let actor { ActorQueue(actor) } else { nil }
+            self.onValue = onValue
+            self.onCompletion = onCompletion
+        }
+
+        /// The closure for values, or one that does nothing once the sink has ended.
+        public var receiveValue: (Input) -> Void {
+            var closure: ((Input) -> Void)?
+            whileOpen { closure = onValue }
+            return closure ?? { _ in }
+        }
+
+        /// The closure for the completion, or one that does nothing once the sink has ended.
+        public var receiveCompletion: (Completion<Failure>) -> Void {
+            var closure: ((Completion<Failure>) -> Void)?
+            whileOpen { closure = onCompletion }
+            return closure ?? { _ in }
+        }
+
+        /// The name of the type.
+        public var description: String { "Sink" }
+
+        /// Asks for everything. A second subscription is cancelled.
+        @inlinable public func receive(subscription: any Subscription) {
+            inlet.attach(subscription, requesting: .unlimited)
+        }
+
+        /// Calls the closure for values.
+        @inlinable public func receive(_ input: Input) -> Demand {
+            if queue == nil { deliver(input) } else { submit(input) }
+            return .none
+        }
+
+        /// Calls the closure for the completion, and releases both closures.
+        @inlinable public func receive(completion: Completion<Failure>) {
+            guard inlet.finish() else { return }
+            if let queue { queue.submit { self.deliver(completion) } } else { deliver(completion) }
+        }
+
+        /// Stops the stream, discards what is queued for the actor, and releases the closures.
+        @inlinable public func cancel() {
+            close()
+            inlet.cancel()
+        }
+
+        @inlinable func attach<P: Publisher<Input, Failure>>(to publisher: P, from caller: (any Actor)?)
+            -> AnyCancellable
+        {
+            if let queue { queue.trusting(caller) { publisher.subscribe(self) } } else { publisher.subscribe(self) }
+            return AnyCancellable { self.cancel() }
+        }
+
+        @inlinable @inline(never) func submit(_ input: Input) {
+            queue?.submit { self.deliver(input) }
+        }
+
+        @inlinable @inline(__always) func deliver(_ input: Input) {
+            whileOpen { callInPlace(&onValue, with: input) }
+        }
+
+        @inlinable func deliver(_ completion: Completion<Failure>) {
+            whileOpen {
+                close()
+                onCompletion?(completion)
+            }
+        }
+
+        @inlinable @inline(__always) func whileOpen(_ body: () -> Void) {
+            if uses.wrappingAdd(Self.oneUse, ordering: .acquiring).oldValue & Self.closed == 0 { body() }
+            if uses.wrappingSubtract(Self.oneUse, ordering: .releasing).newValue == Self.closed { freeClosures() }
+        }
+
+        @inlinable func close() {
+            if uses.bitwiseOr(Self.closed, ordering: .releasing).oldValue == 0 { freeClosures() }
+            queue?.close()
+        }
+
+        @inlinable @inline(never) func freeClosures() {
+            let freed: Int = Self.closed | Self.freed
+            guard uses.compareExchange(expected: Self.closed, desired: freed, ordering: .acquiring).exchanged else {
+                return
+            }
+            onValue = nil
+            onCompletion = nil
+        }
+    }
+}
