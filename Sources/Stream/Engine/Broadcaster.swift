@@ -38,7 +38,7 @@
     // MARK: Sending
 
     @inlinable func send(_ value: Output) {
-        inOrder {
+        inOrder { _ in
             admit(value)
         } deliver: { [self] audience in
             deliver(value, to: audience)
@@ -46,7 +46,7 @@
     }
 
     @inlinable func send(completion: Subscribers.Completion<Failure>) {
-        inOrder {
+        inOrder { _ in
             lock.withLock {
                 var audience: Audience = []
                 guard self.completion == nil else { return audience }
@@ -61,12 +61,14 @@
     }
 
     /// Calls `admit` and takes a place in the order of deliveries, as one step. `deliver` runs when that place is due.
-    @inlinable @inline(__always) func inOrder(admit: () -> Audience, deliver: @escaping (Audience) -> Void) {
+    @inlinable @inline(__always) func inOrder(
+        admit: (_ isDelayed: Bool) -> Audience, deliver: @escaping (Audience) -> Void
+    ) {
         guard gate.enter() else {
-            let audience: Audience = admit()
+            let audience: Audience = admit(true)
             return handedOver.append { deliver(audience) }
         }
-        deliver(admit())
+        deliver(admit(false))
         if !handedOver.isEmpty || !gate.leaveIfUndisturbed() { drainAndLeave() }
     }
 

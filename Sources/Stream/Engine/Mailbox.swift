@@ -9,11 +9,13 @@
     @usableFromInline @exclusivity(unchecked) var pending: ContiguousArray<Element> = []
     /// Whether a drain that is scheduled or running will take what is posted now.
     @usableFromInline @exclusivity(unchecked) var isCovered: Bool = false
-    @usableFromInline @exclusivity(unchecked) var isDraining: Bool = false
+    @usableFromInline @exclusivity(unchecked) var drainingThread: UInt?
     @usableFromInline @exclusivity(unchecked) var batchesLeft: Int = 0
     @usableFromInline @exclusivity(unchecked) var isClosed: Bool = false
 
     @inlinable init() {}
+
+    var isDrainingOnCurrentThread: Bool { lock.withLock { drainingThread == currentThread() } }
 
     /// Returns true if the caller must schedule a drain.
     ///
@@ -31,8 +33,9 @@
     @inlinable func drain(_ handle: (Element) -> Void) {
         let isFirst: Bool = lock.withLock {
             batchesLeft = Self.batchesPerDrain
-            defer { isDraining = true }
-            return !isDraining
+            guard drainingThread == nil else { return false }
+            drainingThread = currentThread()
+            return true
         }
         guard isFirst else { return }
         var batch: ContiguousArray<Element> = []
@@ -54,7 +57,8 @@
 
     @inlinable func takeBatch(into batch: inout ContiguousArray<Element>) -> Bool {
         lock.withLock {
-            isDraining = batchesLeft > 0 && !pending.isEmpty
+            let isDraining: Bool = batchesLeft > 0 && !pending.isEmpty
+            if !isDraining { drainingThread = nil }
             if pending.isEmpty {
                 isCovered = false
                 pending = []

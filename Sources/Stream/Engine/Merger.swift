@@ -21,8 +21,8 @@
         merger.sourceEnded(.finished)
     }
 
-    @inlinable func open() {
-        outlet.open { [outlet, supplier] added in
+    @inlinable func open(except supplier: Inlet? = nil) {
+        outlet.open { [outlet] added in
             guard added == .unlimited else { return }
             for inlet in outlet.inlets.all where inlet !== supplier { outlet.request(.unlimited, from: inlet) }
         }
@@ -72,7 +72,7 @@
             guard inlet.finish() else { return }
             merger.outlet.inlets.remove(inlet)
             merger.sourceEnded(completion)
-            merger.supplier?.request(.max(1))
+            if completion.error == nil { merger.supplier?.request(.max(1)) }
         }
     }
 }

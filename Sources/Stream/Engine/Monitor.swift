@@ -49,3 +49,5 @@ final class Monitor: @unchecked Sendable {
         UInt(bitPattern: pthread_self())
     #endif
 }
+
+func stopInDebugger() { raise(SIGTRAP) }

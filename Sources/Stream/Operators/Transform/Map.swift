@@ -19,8 +19,7 @@ extension Publisher {
     ///
     /// - Demand: passed on unchanged.
     public func replaceNil<T>(with output: T) -> Publishers.Map<Self, T> where Output == T? {
-        let replacement: Cell<T> = Cell(output)
-        return map { $0 ?? replacement.value }
+        map(assumingSendable { $0 ?? output })
     }
 }
 

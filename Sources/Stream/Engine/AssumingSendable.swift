@@ -1,0 +1,14 @@
+// These pass one of the library's own closures where a user's `@Sendable` one would go. They are for closures that belong
+// to no actor and capture only constants of generic type, which the compiler cannot prove to be `Sendable`.
+
+@inlinable func assumingSendable<Result>(_ closure: @escaping () -> Result) -> @Sendable () -> Result {
+    unsafeBitCast(closure, to: (@Sendable () -> Result).self)
+}
+
+@inlinable func assumingSendable<Input, Result>(_ closure: @escaping (Input) -> Result) -> @Sendable (Input) -> Result {
+    unsafeBitCast(closure, to: (@Sendable (Input) -> Result).self)
+}
+
+func assumingSendable<Input>(_ closure: @escaping (Input, Input) -> Bool) -> @Sendable (Input, Input) -> Bool {
+    unsafeBitCast(closure, to: (@Sendable (Input, Input) -> Bool).self)
+}

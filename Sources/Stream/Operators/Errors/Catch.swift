@@ -1,0 +1,94 @@
+extension Publisher {
+    /// Goes on with the publisher that `handler` returns, in place of a failure.
+    ///
+    /// - Demand: passed on unchanged. The replacement gets what is still unmet.
+    @preconcurrency public func `catch`<P: Publisher>(_ handler: @escaping @Sendable (Failure) -> P)
+        -> Publishers.Catch<Self, P> where P.Output == Output
+    {
+        Publishers.Catch(upstream: self, handler: handler)
+    }
+
+    /// Like `catch`, but a thrown error fails the stream.
+    @preconcurrency public func tryCatch<P: Publisher>(_ handler: @escaping @Sendable (Failure) throws -> P)
+        -> Publishers.TryCatch<Self, P> where P.Output == Output
+    {
+        Publishers.TryCatch(upstream: self, handler: handler)
+    }
+}
+
+extension Publishers {
+    /// The result of `catch(_:)`.
+    public struct Catch<Upstream: Publisher, NewPublisher: Publisher>: Publisher
+    where Upstream.Output == NewPublisher.Output {
+        /// The type of the values.
+        public typealias Output = NewPublisher.Output
+        /// The type of the error.
+        public typealias Failure = NewPublisher.Failure
+
+        /// The source of the values.
+        public let upstream: Upstream
+        /// Makes the replacement.
+        public let handler: @Sendable (Upstream.Failure) -> NewPublisher
+
+        /// Creates the publisher from its parts.
+        @preconcurrency public init(upstream: Upstream, handler: @escaping @Sendable (Upstream.Failure) -> NewPublisher)
+        {
+            self.upstream = upstream
+            self.handler = handler
+        }
+
+        /// Attaches `subscriber`.
+        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+            let switcher: Switcher<Output, Failure> = Switcher(subscriber)
+            switcher.open(with: upstream) { [handler] completion in
+                guard let error: Upstream.Failure = completion.error else {
+                    return switcher.outlet.send(completion: .finished)
+                }
+                switcher.end(with: handler(error))
+            }
+        }
+    }
+}
+
+extension Publishers.Catch: Sendable where Upstream: Sendable {}
+
+extension Publishers {
+    /// The result of `tryCatch(_:)`.
+    public struct TryCatch<Upstream: Publisher, NewPublisher: Publisher>: Publisher
+    where Upstream.Output == NewPublisher.Output {
+        /// The type of the values.
+        public typealias Output = Upstream.Output
+        /// The type of the error.
+        public typealias Failure = any Error
+
+        /// The source of the values.
+        public let upstream: Upstream
+        /// Makes the replacement.
+        public let handler: @Sendable (Upstream.Failure) throws -> NewPublisher
+
+        /// Creates the publisher from its parts.
+        @preconcurrency public init(
+            upstream: Upstream, handler: @escaping @Sendable (Upstream.Failure) throws -> NewPublisher
+        ) {
+            self.upstream = upstream
+            self.handler = handler
+        }
+
+        /// Attaches `subscriber`.
+        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+            let switcher: Switcher<Output, Failure> = Switcher(subscriber)
+            switcher.open(with: upstream) { [handler] completion in
+                guard let error: Upstream.Failure = completion.error else {
+                    return switcher.outlet.send(completion: .finished)
+                }
+                do {
+                    switcher.end(with: try handler(error).mapError { $0 as any Error })
+                } catch {
+                    switcher.outlet.send(completion: .failure(error))
+                }
+            }
+        }
+    }
+}
+
+extension Publishers.TryCatch: Sendable where Upstream: Sendable {}

@@ -1,0 +1,44 @@
+extension Publisher {
+    /// Publishes `output` and finishes, in place of a failure.
+    ///
+    /// - Demand: passed on unchanged. The replacement waits for a request.
+    public func replaceError(with output: Output) -> Publishers.ReplaceError<Self> {
+        Publishers.ReplaceError(upstream: self, output: output)
+    }
+}
+
+extension Publishers {
+    /// The result of `replaceError(with:)`.
+    public struct ReplaceError<Upstream: Publisher>: Publisher {
+        /// The type of the values.
+        public typealias Output = Upstream.Output
+        /// The type of the error.
+        public typealias Failure = Never
+
+        /// The source of the values.
+        public let upstream: Upstream
+        /// The replacement.
+        public let output: Upstream.Output
+
+        /// Creates the publisher from its parts.
+        public init(upstream: Upstream, output: Upstream.Output) {
+            self.upstream = upstream
+            self.output = output
+        }
+
+        /// Attaches `subscriber`.
+        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+            let outlet: Outlet<Output, Never> = Outlet(subscriber)
+            outlet.open(forwardingDemandTo: upstream) { value in
+                outlet.send(value)
+                return .none
+            } onCompletion: { [output] in
+                outlet.finish(with: $0.error == nil ? nil : .some(output))
+            }
+        }
+    }
+}
+
+extension Publishers.ReplaceError: Sendable where Upstream: Sendable, Upstream.Output: Sendable {}
+
+extension Publishers.ReplaceError: Equatable where Upstream: Equatable, Upstream.Output: Equatable {}

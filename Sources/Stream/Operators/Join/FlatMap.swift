@@ -1,0 +1,84 @@
+extension Publisher {
+    /// Makes a publisher of each value, and merges them.
+    ///
+    /// - Demand: the upstream is asked for `maxPublishers` values, and for one more as each inner publisher finishes. A
+    ///   subject drops what it sends while all slots are busy; `concatMap` queues it. The inner publishers are asked as
+    ///   in `merge(with:)`.
+    /// - Completion: finishes when the upstream and all inner publishers have. Any failure cancels the rest.
+    @preconcurrency @inlinable public func flatMap<P: Publisher>(
+        maxPublishers: Subscribers.Demand = .unlimited, _ transform: @escaping @Sendable (Output) -> P
+    ) -> Publishers.FlatMap<P, Self> where P.Failure == Failure {
+        Publishers.FlatMap(upstream: self, maxPublishers: maxPublishers, transform: transform)
+    }
+
+    /// Like `flatMap`, for inner publishers that cannot fail.
+    @preconcurrency @inlinable public func flatMap<P: Publisher>(
+        maxPublishers: Subscribers.Demand = .unlimited, _ transform: @escaping @Sendable (Output) -> P
+    ) -> Publishers.FlatMap<Publishers.SetFailureType<P, Failure>, Self> where P.Failure == Never {
+        Publishers.FlatMap(
+            upstream: self, maxPublishers: maxPublishers,
+            transform: assumingSendable { Publishers.SetFailureType(upstream: transform($0)) })
+    }
+}
+
+extension Publisher where Failure == Never {
+    /// Like `flatMap`, for an upstream that cannot fail.
+    @preconcurrency @inlinable public func flatMap<P: Publisher>(
+        maxPublishers: Subscribers.Demand = .unlimited, _ transform: @escaping @Sendable (Output) -> P
+    ) -> Publishers.FlatMap<P, Publishers.SetFailureType<Self, P.Failure>> {
+        Publishers.FlatMap(
+            upstream: setFailureType(to: P.Failure.self), maxPublishers: maxPublishers, transform: transform)
+    }
+
+    /// Like `flatMap`, where nothing can fail.
+    @preconcurrency @inlinable public func flatMap<P: Publisher>(
+        maxPublishers: Subscribers.Demand = .unlimited, _ transform: @escaping @Sendable (Output) -> P
+    ) -> Publishers.FlatMap<P, Self> where P.Failure == Never {
+        Publishers.FlatMap(upstream: self, maxPublishers: maxPublishers, transform: transform)
+    }
+}
+
+extension Publishers {
+    /// The result of `flatMap(maxPublishers:_:)`.
+    public struct FlatMap<NewPublisher: Publisher, Upstream: Publisher>: Publisher
+    where NewPublisher.Failure == Upstream.Failure {
+        /// The type of the values.
+        public typealias Output = NewPublisher.Output
+        /// The type of the error.
+        public typealias Failure = NewPublisher.Failure
+
+        /// The source of the values.
+        public let upstream: Upstream
+        /// How many inner publishers may run at once.
+        public let maxPublishers: Subscribers.Demand
+        /// Makes the inner publisher for a value.
+        public let transform: @Sendable (Upstream.Output) -> NewPublisher
+
+        /// Creates the publisher from its parts.
+        @preconcurrency @inlinable public init(
+            upstream: Upstream, maxPublishers: Subscribers.Demand,
+            transform: @escaping @Sendable (Upstream.Output) -> NewPublisher
+        ) {
+            self.upstream = upstream
+            self.maxPublishers = maxPublishers
+            self.transform = transform
+        }
+
+        /// Attaches `subscriber`.
+        @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+            let merger: Merger<Output, Failure> = Merger(subscriber)
+            let inlet: Inlet = merger.outlet.inlets.add()
+            if maxPublishers != .unlimited { merger.supplier = inlet }
+            merger.outlet.connect(upstream, through: inlet) { [transform] value in
+                merger.add(transform(value))
+                return .none
+            } onCompletion: {
+                merger.sourceEnded($0)
+            }
+            merger.open(except: inlet)
+            inlet.request(maxPublishers)
+        }
+    }
+}
+
+extension Publishers.FlatMap: Sendable where Upstream: Sendable {}

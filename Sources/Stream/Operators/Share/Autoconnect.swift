@@ -1,0 +1,54 @@
+extension ConnectablePublisher {
+    /// Connects when the first subscriber comes, and disconnects when the last one leaves.
+    ///
+    /// - Demand: passed on unchanged.
+    public func autoconnect() -> Publishers.Autoconnect<Self> { Publishers.Autoconnect(upstream: self) }
+}
+
+extension Publishers {
+    /// The result of `autoconnect()`.
+    public final class Autoconnect<Upstream: ConnectablePublisher>: Publisher {
+        /// The type of the values.
+        public typealias Output = Upstream.Output
+        /// The type of the error.
+        public typealias Failure = Upstream.Failure
+
+        /// The source of the values.
+        public let upstream: Upstream
+        private let connection: SharedConnection<Upstream>
+
+        /// Wraps `upstream`.
+        public init(upstream: Upstream) {
+            self.upstream = upstream
+            connection = SharedConnection(
+                source: { upstream },
+                connect: { source, inlet in
+                    if let source = source as? any InletConnectable { return source.connect(through: inlet) }
+                    inlet.attach(Disconnection(connection: source.connect()))
+                })
+        }
+
+        /// Attaches `subscriber`, and connects if it is the first.
+        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) { connection.attach(subscriber) }
+    }
+}
+
+extension Publishers.Autoconnect: Sendable where Upstream: Sendable {}
+
+/// A connectable publisher that can be disconnected before `connect` has returned.
+protocol InletConnectable {
+    func connect(through inlet: Inlet)
+}
+
+extension Publishers.Multicast: InletConnectable {}
+
+private final class Disconnection: Subscription {
+    private let connection: any Cancellable
+
+    init(connection: any Cancellable) {
+        self.connection = connection
+    }
+
+    func request(_ demand: Subscribers.Demand) {}
+    func cancel() { connection.cancel() }
+}

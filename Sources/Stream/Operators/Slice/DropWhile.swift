@@ -1,0 +1,88 @@
+extension Publisher {
+    /// Drops values until one fails `predicate`, and publishes that one and all after it.
+    ///
+    /// - Demand: passed on, plus one for each dropped value.
+    @preconcurrency public func drop(while predicate: @escaping @Sendable (Output) -> Bool)
+        -> Publishers.DropWhile<Self>
+    {
+        Publishers.DropWhile(upstream: self, predicate: predicate)
+    }
+
+    /// Like `drop`, but a thrown error cancels the upstream and fails the stream.
+    @preconcurrency public func tryDrop(while predicate: @escaping @Sendable (Output) throws -> Bool)
+        -> Publishers.TryDropWhile<Self>
+    {
+        Publishers.TryDropWhile(upstream: self, predicate: predicate)
+    }
+}
+
+extension Publishers {
+    /// The result of `drop` with a closure.
+    public struct DropWhile<Upstream: Publisher>: Publisher {
+        /// The type of the values.
+        public typealias Output = Upstream.Output
+        /// The type of the error.
+        public typealias Failure = Upstream.Failure
+
+        /// The source of the values.
+        public let upstream: Upstream
+        /// The test for each value.
+        public let predicate: @Sendable (Upstream.Output) -> Bool
+
+        /// Creates the publisher from its parts.
+        @preconcurrency public init(upstream: Upstream, predicate: @escaping @Sendable (Upstream.Output) -> Bool) {
+            self.upstream = upstream
+            self.predicate = predicate
+        }
+
+        /// Attaches `subscriber`.
+        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+            let isDropping: Cell<Bool> = Cell(true)
+            upstream.subscribe(
+                StoppingStage(
+                    subscriber,
+                    step: { [predicate] value in
+                        if isDropping.value { isDropping.value = predicate(value) }
+                        return isDropping.value ? .skip : .emit(value)
+                    }))
+        }
+    }
+}
+
+extension Publishers.DropWhile: Sendable where Upstream: Sendable {}
+
+extension Publishers {
+    /// The result of `tryDrop` with a closure.
+    public struct TryDropWhile<Upstream: Publisher>: Publisher {
+        /// The type of the values.
+        public typealias Output = Upstream.Output
+        /// The type of the error.
+        public typealias Failure = any Error
+
+        /// The source of the values.
+        public let upstream: Upstream
+        /// The test for each value.
+        public let predicate: @Sendable (Upstream.Output) throws -> Bool
+
+        /// Creates the publisher from its parts.
+        @preconcurrency public init(upstream: Upstream, predicate: @escaping @Sendable (Upstream.Output) throws -> Bool)
+        {
+            self.upstream = upstream
+            self.predicate = predicate
+        }
+
+        /// Attaches `subscriber`.
+        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+            let isDropping: Cell<Bool> = Cell(true)
+            upstream.subscribe(
+                StoppingStage(
+                    subscriber,
+                    throwingStep: { [predicate] value in
+                        if isDropping.value { isDropping.value = try predicate(value) }
+                        return isDropping.value ? .skip : .emit(value)
+                    }))
+        }
+    }
+}
+
+extension Publishers.TryDropWhile: Sendable where Upstream: Sendable {}

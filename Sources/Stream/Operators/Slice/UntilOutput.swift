@@ -1,0 +1,105 @@
+extension Publisher {
+    /// Publishes values until `publisher` sends one, and then finishes. The completion of `publisher` is ignored.
+    ///
+    /// - Demand: passed on unchanged. `publisher` is asked for one value.
+    public func prefix<P: Publisher>(untilOutputFrom publisher: P) -> Publishers.PrefixUntilOutput<Self, P> {
+        Publishers.PrefixUntilOutput(upstream: self, other: publisher)
+    }
+
+    /// Drops values until `publisher` sends one. If `publisher` ends without a value, the stream ends in the same way.
+    ///
+    /// - Demand: passed on, plus one for each dropped value. `publisher` is asked for one value.
+    public func drop<P: Publisher>(untilOutputFrom publisher: P) -> Publishers.DropUntilOutput<Self, P>
+    where P.Failure == Failure {
+        Publishers.DropUntilOutput(upstream: self, other: publisher)
+    }
+}
+
+extension Publishers {
+    /// The result of `prefix(untilOutputFrom:)`.
+    public struct PrefixUntilOutput<Upstream: Publisher, Other: Publisher>: Publisher {
+        /// The type of the values.
+        public typealias Output = Upstream.Output
+        /// The type of the error.
+        public typealias Failure = Upstream.Failure
+
+        /// The source of the values.
+        public let upstream: Upstream
+        /// The publisher whose first value ends the stream.
+        public let other: Other
+
+        /// Creates the publisher from its parts.
+        public init(upstream: Upstream, other: Other) {
+            self.upstream = upstream
+            self.other = other
+        }
+
+        /// Attaches `subscriber`.
+        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+            let outlet: Outlet<Output, Failure> = Outlet(subscriber)
+            outlet.connect(other, through: outlet.inlets.add(), demand: .max(1)) { _ in
+                outlet.finish(with: nil)
+                return .none
+            } onCompletion: { _ in
+            }
+            outlet.open(forwardingDemandTo: upstream) { value in
+                outlet.send(value)
+                return .none
+            } onCompletion: {
+                outlet.send(completion: $0)
+            }
+        }
+    }
+}
+
+extension Publishers.PrefixUntilOutput: Sendable where Upstream: Sendable, Other: Sendable {}
+
+extension Publishers.PrefixUntilOutput: Equatable where Upstream: Equatable, Other: Equatable {}
+
+extension Publishers {
+    /// The result of `drop(untilOutputFrom:)`.
+    public struct DropUntilOutput<Upstream: Publisher, Other: Publisher>: Publisher
+    where Upstream.Failure == Other.Failure {
+        /// The type of the values.
+        public typealias Output = Upstream.Output
+        /// The type of the error.
+        public typealias Failure = Upstream.Failure
+
+        /// The source of the values.
+        public let upstream: Upstream
+        /// The publisher whose first value lets values through.
+        public let other: Other
+
+        /// Creates the publisher from its parts.
+        public init(upstream: Upstream, other: Other) {
+            self.upstream = upstream
+            self.other = other
+        }
+
+        /// Attaches `subscriber`.
+        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+            let outlet: Outlet<Output, Failure> = Outlet(subscriber)
+            let isTriggered: Locked<Bool> = Locked(false)
+            let trigger: Inlet = outlet.inlets.add()
+            outlet.connect(other, through: trigger, demand: .max(1)) { _ in
+                isTriggered.exchange(true)
+                trigger.cancel()
+                return .none
+            } onCompletion: {
+                outlet.send(completion: $0)
+            }
+
+            outlet.open(forwardingDemandTo: upstream) { value in
+                guard isTriggered.withLock({ $0 }) else { return .max(1) }
+                outlet.send(value)
+                return .none
+            } onCompletion: {
+                outlet.send(completion: $0)
+            }
+        }
+    }
+}
+
+extension Publishers.DropUntilOutput: Sendable where Upstream: Sendable, Other: Sendable {}
+
+extension Publishers.DropUntilOutput: Equatable where Upstream: Equatable, Other: Equatable {}

@@ -1,0 +1,44 @@
+extension Publisher {
+    /// Publishes the time since the value before, or since the subscription, in place of each value.
+    ///
+    /// - Demand: passed on unchanged.
+    public func measureInterval<S: Scheduler>(using scheduler: S, options: S.SchedulerOptions? = nil)
+        -> Publishers.MeasureInterval<Self, S>
+    {
+        Publishers.MeasureInterval(upstream: self, scheduler: scheduler)
+    }
+}
+
+extension Publishers {
+    /// The result of `measureInterval(using:options:)`.
+    public struct MeasureInterval<Upstream: Publisher, Context: Scheduler>: Publisher {
+        /// The type of the values.
+        public typealias Output = Context.SchedulerTimeType.Stride
+        /// The type of the error.
+        public typealias Failure = Upstream.Failure
+
+        /// The source of the values.
+        public let upstream: Upstream
+        /// The scheduler whose clock is read.
+        public let scheduler: Context
+
+        /// Creates the publisher from its parts.
+        public init(upstream: Upstream, scheduler: Context) {
+            self.upstream = upstream
+            self.scheduler = scheduler
+        }
+
+        /// Attaches `subscriber`.
+        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+            let last: Cell<Context.SchedulerTimeType> = Cell(scheduler.now)
+            upstream.subscribe(
+                MapStage(subscriber) { [scheduler] _ in
+                    let now: Context.SchedulerTimeType = scheduler.now
+                    defer { last.value = now }
+                    return last.value.distance(to: now)
+                })
+        }
+    }
+}
+
+extension Publishers.MeasureInterval: Sendable where Upstream: Sendable, Context: Sendable {}

@@ -1,0 +1,118 @@
+extension Publisher {
+    /// Publishes one property of each value.
+    ///
+    /// - Demand: passed on unchanged.
+    public func map<T>(_ keyPath: KeyPath<Output, T>) -> Publishers.MapKeyPath<Self, T> {
+        Publishers.MapKeyPath(upstream: self, keyPath: keyPath)
+    }
+
+    /// Publishes two properties of each value.
+    public func map<T0, T1>(_ keyPath0: KeyPath<Output, T0>, _ keyPath1: KeyPath<Output, T1>)
+        -> Publishers.MapKeyPath2<Self, T0, T1>
+    {
+        Publishers.MapKeyPath2(upstream: self, keyPath0: keyPath0, keyPath1: keyPath1)
+    }
+
+    /// Publishes three properties of each value.
+    public func map<T0, T1, T2>(
+        _ keyPath0: KeyPath<Output, T0>, _ keyPath1: KeyPath<Output, T1>, _ keyPath2: KeyPath<Output, T2>
+    ) -> Publishers.MapKeyPath3<Self, T0, T1, T2> {
+        Publishers.MapKeyPath3(upstream: self, keyPath0: keyPath0, keyPath1: keyPath1, keyPath2: keyPath2)
+    }
+}
+
+extension Publishers {
+    /// The result of `map` with one key path.
+    public struct MapKeyPath<Upstream: Publisher, Output>: Publisher {
+        /// The type of the error.
+        public typealias Failure = Upstream.Failure
+
+        /// The source of the values.
+        public let upstream: Upstream
+        /// The property.
+        public let keyPath: KeyPath<Upstream.Output, Output>
+
+        /// Creates the publisher from its parts.
+        @inlinable public init(upstream: Upstream, keyPath: KeyPath<Upstream.Output, Output>) {
+            self.upstream = upstream
+            self.keyPath = keyPath
+        }
+
+        /// Attaches `subscriber`.
+        @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+            upstream.subscribe(MapStage(subscriber) { [keyPath] in $0[keyPath: keyPath] })
+        }
+    }
+}
+
+extension Publishers {
+    /// The result of `map` with two key paths.
+    public struct MapKeyPath2<Upstream: Publisher, Output0, Output1>: Publisher {
+        /// The type of the values.
+        public typealias Output = (Output0, Output1)
+        /// The type of the error.
+        public typealias Failure = Upstream.Failure
+
+        /// The source of the values.
+        public let upstream: Upstream
+        /// The first property.
+        public let keyPath0: KeyPath<Upstream.Output, Output0>
+        /// The second property.
+        public let keyPath1: KeyPath<Upstream.Output, Output1>
+
+        /// Creates the publisher from its parts.
+        public init(
+            upstream: Upstream, keyPath0: KeyPath<Upstream.Output, Output0>, keyPath1: KeyPath<Upstream.Output, Output1>
+        ) {
+            self.upstream = upstream
+            self.keyPath0 = keyPath0
+            self.keyPath1 = keyPath1
+        }
+
+        /// Attaches `subscriber`.
+        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+            upstream.subscribe(MapStage(subscriber) { ($0[keyPath: keyPath0], $0[keyPath: keyPath1]) })
+        }
+    }
+}
+
+extension Publishers {
+    /// The result of `map` with three key paths.
+    public struct MapKeyPath3<Upstream: Publisher, Output0, Output1, Output2>: Publisher {
+        /// The type of the values.
+        public typealias Output = (Output0, Output1, Output2)
+        /// The type of the error.
+        public typealias Failure = Upstream.Failure
+
+        /// The source of the values.
+        public let upstream: Upstream
+        /// The first property.
+        public let keyPath0: KeyPath<Upstream.Output, Output0>
+        /// The second property.
+        public let keyPath1: KeyPath<Upstream.Output, Output1>
+        /// The third property.
+        public let keyPath2: KeyPath<Upstream.Output, Output2>
+
+        /// Creates the publisher from its parts.
+        public init(
+            upstream: Upstream, keyPath0: KeyPath<Upstream.Output, Output0>,
+            keyPath1: KeyPath<Upstream.Output, Output1>, keyPath2: KeyPath<Upstream.Output, Output2>
+        ) {
+            self.upstream = upstream
+            self.keyPath0 = keyPath0
+            self.keyPath1 = keyPath1
+            self.keyPath2 = keyPath2
+        }
+
+        /// Attaches `subscriber`.
+        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+            upstream.subscribe(
+                MapStage(subscriber) { ($0[keyPath: keyPath0], $0[keyPath: keyPath1], $0[keyPath: keyPath2]) })
+        }
+    }
+}
+
+// Key paths never change.
+extension Publishers.MapKeyPath: @unchecked Sendable where Upstream: Sendable {}
+extension Publishers.MapKeyPath2: @unchecked Sendable where Upstream: Sendable {}
+extension Publishers.MapKeyPath3: @unchecked Sendable where Upstream: Sendable {}

@@ -1,0 +1,50 @@
+/// Publishes the result of work that starts when the future is made, to subscribers early and late.
+///
+/// - Demand: the value waits for a request; a failure does not.
+public final class Future<Output, Failure: Error>: Publisher {
+    /// Fulfils the future, from any thread. The first call wins.
+    public typealias Promise = @Sendable (Result<Output, Failure>) -> Void
+
+    private let broadcaster: Broadcaster<Output, Failure> = Broadcaster(historyLimit: 1)
+
+    /// Calls `attemptToFulfill` at once.
+    public init(_ attemptToFulfill: @escaping (@escaping Promise) -> Void) {
+        let isFulfilled: Locked<Bool> = Locked(false)
+        attemptToFulfill { [broadcaster] result in
+            guard !isFulfilled.exchange(true) else { return }
+            switch result {
+            case .success(let value):
+                broadcaster.send(value)
+                broadcaster.send(completion: .finished)
+            case .failure(let error): broadcaster.send(completion: .failure(error))
+            }
+        }
+    }
+
+    /// The result. Cancelling the awaiting task does not end the wait; `firstValue()` is the cancellable form.
+    public var value: Output {
+        get async throws(Failure) {
+            let outcome: Cell<Result<Output, Failure>?> = Cell(nil)
+            await withUnsafeContinuation { (continuation: UnsafeContinuation<Void, Never>) in
+                subscribe(
+                    AnySubscriber {
+                        $0.request(.unlimited)
+                    } receiveValue: { value in
+                        outcome.value = .success(value)
+                        return .none
+                    } receiveCompletion: { completion in
+                        if let error: Failure = completion.error { outcome.value = .failure(error) }
+                        continuation.resume()
+                    })
+            }
+            return try outcome.value.unsafelyUnwrapped.get()
+        }
+    }
+
+    /// Attaches `subscriber`.
+    public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+        broadcaster.attachWithHistory(subscriber, replaysAfterCompletion: true)
+    }
+}
+
+extension Future: Sendable where Output: Sendable {}

@@ -1,0 +1,63 @@
+extension Optional {
+    /// Publishes the wrapped value, if there is one, and then finishes.
+    public var publisher: Optional<Wrapped>.Publisher { Publisher(self) }
+
+    /// The publisher of an optional.
+    public struct Publisher: Stream::Publisher {
+        /// The type of the value.
+        public typealias Output = Wrapped
+        /// It cannot fail.
+        public typealias Failure = Never
+
+        /// The value, if any.
+        public let output: Wrapped?
+
+        /// Creates the publisher of `output`.
+        public init(_ output: Wrapped?) {
+            self.output = output
+        }
+
+        /// Attaches `subscriber`.
+        @inlinable public func receive<S: Subscriber<Wrapped, Never>>(subscriber: S) {
+            if let output { subscriber.receive(only: output) } else { subscriber.receiveOnly(.finished) }
+        }
+    }
+}
+
+extension Result {
+    /// Publishes the value and then finishes, or fails at once.
+    public var publisher: Result<Success, Failure>.Publisher { Publisher(self) }
+
+    /// The publisher of a result.
+    public struct Publisher: Stream::Publisher {
+        /// The type of the value.
+        public typealias Output = Success
+
+        /// The value or the error.
+        public let result: Result<Success, Failure>
+
+        /// Creates the publisher of `result`.
+        public init(_ result: Result<Success, Failure>) {
+            self.result = result
+        }
+
+        /// Creates a publisher of `output`.
+        public init(_ output: Success) { self.init(.success(output)) }
+
+        /// Creates a publisher that fails.
+        public init(_ failure: Failure) { self.init(.failure(failure)) }
+
+        /// Attaches `subscriber`.
+        @inlinable public func receive<S: Subscriber<Success, Failure>>(subscriber: S) {
+            switch result {
+            case .success(let value): subscriber.receive(only: value)
+            case .failure(let error): subscriber.receiveOnly(.failure(error))
+            }
+        }
+    }
+}
+
+extension Optional.Publisher: Sendable where Wrapped: Sendable {}
+extension Optional.Publisher: Equatable where Wrapped: Equatable {}
+extension Result.Publisher: Sendable where Success: Sendable {}
+extension Result.Publisher: Equatable where Success: Equatable, Failure: Equatable {}

@@ -1,0 +1,126 @@
+/// A property of a class that publishes its changes.
+///
+/// `$property` sends the current value to each new subscriber, and every later value just *before* the property changes.
+/// Any thread may read or set it. It ends on the last value that it sent, so a set made inside a sink wins.
+@propertyWrapper public struct Published<Value> {
+    /// The publisher of a published property.
+    ///
+    /// - Demand: a subscriber with no demand skips stale values, and gets the newest when it asks.
+    /// - Completion: never.
+    public struct Publisher: Stream::Publisher {
+        /// The type of the property.
+        public typealias Output = Value
+        /// It cannot fail.
+        public typealias Failure = Never
+
+        fileprivate let storage: PublishedStorage<Value>
+        fileprivate var isAfterChange: Bool = false
+
+        /// The same values, each sent just *after* the property has changed.
+        public var didSet: Publisher { Publisher(storage: storage, isAfterChange: true) }
+
+        /// Attaches `subscriber`.
+        public func receive<S: Subscriber<Value, Never>>(subscriber: S) {
+            (isAfterChange ? storage.didSet : storage.willSet).attachWithHistory(
+                subscriber, replaysAfterCompletion: false)
+        }
+    }
+
+    private let storage: PublishedStorage<Value>
+
+    /// Creates the property with its first value.
+    public init(wrappedValue: Value) {
+        storage = PublishedStorage(wrappedValue)
+    }
+
+    /// Creates the property with its first value.
+    public init(initialValue: Value) { self.init(wrappedValue: initialValue) }
+
+    /// Not available: the property must belong to a class.
+    @available(*, unavailable, message: "@Published works only on properties of classes")
+    public var wrappedValue: Value {
+        get { storage.value }
+        set { storage.set(newValue) }
+    }
+
+    /// The publisher. The setter does nothing; it is there so that `assign(to: &$property)` compiles.
+    public var projectedValue: Publisher {
+        get { Publisher(storage: storage) }
+        set {}
+    }
+
+    /// The way in for the property, through which it learns of its owner.
+    public static subscript<Owner: AnyObject>(
+        _enclosingInstance owner: Owner, wrapped wrappedKeyPath: ReferenceWritableKeyPath<Owner, Value>,
+        storage storageKeyPath: ReferenceWritableKeyPath<Owner, Published<Value>>
+    ) -> Value {
+        get { owner[keyPath: storageKeyPath].storage.value }
+        set { owner[keyPath: storageKeyPath].storage.owned(by: owner).set(newValue) }
+    }
+
+    /// The way in for `$property`, through which it learns of its owner.
+    public static subscript<Owner: AnyObject>(
+        _enclosingInstance owner: Owner, projected projectedKeyPath: ReferenceWritableKeyPath<Owner, Publisher>,
+        storage storageKeyPath: ReferenceWritableKeyPath<Owner, Published<Value>>
+    ) -> Publisher {
+        get { Publisher(storage: owner[keyPath: storageKeyPath].storage.owned(by: owner)) }
+        set {}
+    }
+}
+
+extension Published: Sendable where Value: Sendable {}
+extension Published.Publisher: Sendable where Value: Sendable {}
+
+extension Publisher where Failure == Never {
+    /// Writes each value to a published property for as long as that lives, on the caller's actor if it has one.
+    ///
+    /// - Demand: asks for everything.
+    public func assign(to published: inout Published<Output>.Publisher, isolation: isolated (any Actor)? = #isolation) {
+        let storage: PublishedStorage<Output> = published.storage
+        let sink: Subscribers.Sink<Output, Never> = Subscribers.Sink(on: isolation) { [weak storage] in storage?.set($0)
+        }
+        storage.assignments.onClose(sink.attach(to: self, from: isolation).cancel)
+    }
+}
+
+/// Its parts guard themselves.
+private final class PublishedStorage<Value>: @unchecked Sendable {
+    let willSet: Broadcaster<Value, Never>
+    let didSet: Broadcaster<Value, Never>
+    let assignments: InletSet = InletSet()
+    private let visible: Locked<Value>
+    /// Nil until the owner is known; then the owner's publisher, if it is observable.
+    private let objectWillChange: Locked<ObservableObjectPublisher??> = Locked(nil)
+
+    init(_ value: Value) {
+        willSet = Broadcaster(historyLimit: 1, initial: .some(value))
+        didSet = Broadcaster(historyLimit: 1, initial: .some(value))
+        visible = Locked(value)
+    }
+
+    deinit { assignments.close() }
+
+    var value: Value { visible.withLock { $0 } }
+
+    func owned(by owner: AnyObject) -> PublishedStorage {
+        if objectWillChange.withLock({ $0 == nil }) {
+            objectWillChange.exchange(
+                .some((owner as? any ObservableObject)?.objectWillChange as? ObservableObjectPublisher))
+        }
+        return self
+    }
+
+    func set(_ value: Value) {
+        objectWillChange.withLock { $0 }??.send()
+        willSet.inOrder { isDelayed in
+            let audience: Broadcaster<Value, Never>.Audience = willSet.admit(value)
+            // Reads see a nested write at once.
+            if isDelayed { visible.exchange(value) }
+            return audience
+        } deliver: { [self] audience in
+            willSet.deliver(value, to: audience)
+            visible.exchange(willSet.newest)
+            didSet.send(value)
+        }
+    }
+}

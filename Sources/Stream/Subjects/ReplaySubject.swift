@@ -1,0 +1,32 @@
+/// A subject that gives each new subscriber its newest values first, after the completion too.
+///
+/// - Demand: for a subscriber with no demand, the newest `bufferSize` values are kept and older ones dropped. An upstream
+///   is asked for everything once there is a subscriber with demand, or at once if there is a buffer.
+/// - Completion: follows the kept values, even if it is a failure.
+public final class ReplaySubject<Output, Failure: Error>: Subject {
+    private let broadcaster: Broadcaster<Output, Failure>
+
+    /// Creates a subject that keeps up to `bufferSize` values. `Int.max` keeps all of them.
+    public init(bufferSize: Int) {
+        require(bufferSize >= 0, "ReplaySubject needs a bufferSize of zero or more, not \(bufferSize)")
+        broadcaster = Broadcaster(historyLimit: bufferSize)
+        if bufferSize > 0 { broadcaster.upstreams.start() }
+    }
+
+    /// Keeps and publishes `value`.
+    public func send(_ value: Output) { broadcaster.send(value) }
+
+    /// Ends the stream.
+    public func send(completion: Subscribers.Completion<Failure>) { broadcaster.send(completion: completion) }
+
+    /// Takes the subscription of an upstream.
+    public func send(subscription: any Subscription) { broadcaster.upstreams.add(subscription) }
+
+    /// Attaches `subscriber`.
+    public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+        guard broadcaster.historyLimit > 0 else { return broadcaster.attach(subscriber) }
+        broadcaster.attachWithHistory(subscriber, replaysAfterCompletion: true)
+    }
+}
+
+extension ReplaySubject: Sendable where Output: Sendable {}
