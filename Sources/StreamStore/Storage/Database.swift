@@ -1,0 +1,104 @@
+import Foundation
+internal import Stream
+
+/// A store's connections: one that writes and, for a file, others that read beside it.
+///
+/// Unchecked: `writerLock` protects the writer and `isWriting`.
+final class Database: @unchecked Sendable {
+    private static let idleReaderLimit: Int = 4
+
+    let schema: Schema
+    /// Nil for a store in memory, whose one connection also reads.
+    let file: StoreFile?
+    private let lockTimeout: Duration
+    private let writer: Connection
+    private let writerLock: NSRecursiveLock = NSRecursiveLock()
+    private var isWriting: Bool = false
+    private let idleReaders: Locked<[Connection]> = Locked([])
+
+    /// Opens the database, and calls `firstContents` if it has to be created.
+    init(file: StoreFile?, schema: Schema, lockTimeout: Duration, firstContents: (Session) throws -> Void) throws {
+        self.file = file
+        self.schema = schema
+        self.lockTimeout = lockTimeout
+        if let file {
+            // SQLite takes a file of one byte for an empty one, and would overwrite it.
+            if file.size == 1 { throw StoreError.notAStore(file.path) }
+            try file.createFolder()
+        }
+        writer = try Connection(
+            address: file?.path ?? ":memory:", name: file?.path ?? "in-memory store", lockTimeout: lockTimeout)
+
+        writer.keepLogOnClose(file?.hasLog == true)
+        let applied: Int? = try Session.run(.reading, on: writer, schema: schema, FileFormat.appliedMigrations)
+        writer.keepLogOnClose(false)
+
+        if file != nil { try enableLog() }
+        if applied == nil { try FileFormat.create(on: writer, schema: schema, contents: firstContents) }
+        try FileFormat.migrate(writer, schema: schema, applied: applied ?? 0)
+        try FileFormat.updateFields(on: writer, schema: schema)
+    }
+
+    deinit {
+        // The writer closes last, because only it can fold the log into the file.
+        idleReaders.withLock { $0.removeAll() }
+    }
+
+    /// Returns the body's value and the names of the entities that it changed.
+    func write<Value>(_ body: (Session) throws -> Value) throws -> (value: Value, touched: Set<String>) {
+        try writerLock.withLock {
+            isWriting = true
+            defer { isWriting = false }
+            return try Session.run(.writing, on: writer, schema: schema) { session in
+                // A newer program may have upgraded the file since it was opened.
+                _ = try FileFormat.appliedMigrations(in: session)
+                return (try body(session), session.touched)
+            }
+        }
+    }
+
+    func read<Value>(_ body: (Session) throws -> Value) throws -> Value {
+        try withReader { connection in
+            // In memory, a read inside a snapshot's block meets the same connection.
+            if connection.isInTransaction { return try Session.join(.reading, on: connection, schema: schema, body) }
+            return try Session.run(.reading, on: connection, schema: schema) { session in
+                // SQLite fixes a snapshot at the first read, not at BEGIN.
+                try connection.run("PRAGMA schema_version")
+                return try body(session)
+            }
+        }
+    }
+
+    func withReader<Value>(_ body: (Connection) throws -> Value) throws -> Value {
+        guard let file else {
+            return try writerLock.withLock {
+                guard !isWriting else {
+                    throw StoreError(
+                        .misuse, "a store in memory has no view inside a write; fetch from the transaction")
+                }
+                return try body(writer)
+            }
+        }
+        let reader: Connection =
+            try idleReaders.withLock { $0.popLast() }
+            ?? Connection(address: file.path, name: file.path, isReadOnly: true, lockTimeout: lockTimeout)
+        defer { idleReaders.withLock { if $0.count < Self.idleReaderLimit { $0.append(reader) } } }
+        return try body(reader)
+    }
+
+    private func enableLog() throws {
+        // SQLite doesn't wait for the lock when two connections switch a new file at once.
+        let start: ContinuousClock.Instant = .now
+        while true {
+            do {
+                try writer.run("PRAGMA journal_mode = WAL")
+                break
+            } catch let error as StoreError where error.kind == .locked && ContinuousClock.now - start < lockTimeout {
+                Thread.sleep(forTimeInterval: 0.002)
+            }
+        }
+        try writer.run("PRAGMA synchronous = FULL")
+        // Otherwise the log keeps the size of the largest transaction for as long as the store is open.
+        try writer.run("PRAGMA journal_size_limit = \(16 << 20)")
+    }
+}

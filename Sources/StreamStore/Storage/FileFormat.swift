@@ -1,0 +1,93 @@
+/// Recognises, creates and upgrades store files. Docs/StoreFormat.md describes the format.
+enum FileFormat {
+    /// "Strm" in ASCII.
+    static let applicationID: Int64 = 0x5374_726D
+    static let version: Int64 = 1
+
+    /// How many of the schema's migrations the file has had, or nil if it is blank. Throws for a file to leave alone.
+    static func appliedMigrations(in session: Session) throws -> Int? {
+        let connection: Connection = session.connection
+        let application: Int64 = try connection.integer("PRAGMA application_id")
+        let fileVersion: Int64 = try connection.integer("PRAGMA user_version")
+        if application == 0, fileVersion == 0, try connection.integer("SELECT count(*) FROM sqlite_master") == 0 {
+            return nil
+        }
+        guard application == applicationID, fileVersion >= 1 else { throw StoreError.notAStore(connection.name) }
+        guard fileVersion <= version else {
+            throw StoreError(
+                .newerFile,
+                "\(connection.name): the file has format version \(fileVersion), newer than the supported \(version)")
+        }
+        let listed: [String] = session.schema.migrations.map(\.name)
+        let applied: [String] = try connection.rows("SELECT name FROM migrations ORDER BY position") { $0.text(0) }
+        if let unknown = applied.first(where: { !listed.contains($0) }) {
+            throw StoreError(
+                .newerFile,
+                "\(connection.name): the file is newer than this program, which lacks migration \"\(unknown)\"")
+        }
+        if let (had, expected) = zip(applied, listed).first(where: { $0 != $1 }) {
+            throw StoreError(
+                .misuse,
+                "\(connection.name): the file had migration \"\(had)\" where this program lists \"\(expected)\"")
+        }
+        return applied.count
+    }
+
+    /// Creates the catalog and the first contents in one transaction, unless another process got there first.
+    static func create(on connection: Connection, schema: Schema, contents: (Session) throws -> Void) throws {
+        try Session.run(.writing, on: connection, schema: schema) { session in
+            guard try appliedMigrations(in: session) == nil else { return }
+            try connection.run("PRAGMA application_id = \(applicationID)")
+            try connection.run("PRAGMA user_version = \(version)")
+            try connection.run("CREATE TABLE entities (number INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE)")
+            try connection.run(
+                """
+                CREATE TABLE fields (number INTEGER PRIMARY KEY, entity INTEGER NOT NULL, name TEXT NOT NULL, \
+                filled INTEGER NOT NULL, has_index INTEGER NOT NULL, UNIQUE (entity, name))
+                """)
+            try connection.run("CREATE TABLE migrations (position INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE)")
+            // The first contents are written in today's shape, so they need none of the migrations.
+            for migration in schema.migrations { try record(migration, on: connection) }
+            try contents(session)
+        }
+    }
+
+    static func migrate(_ connection: Connection, schema: Schema, applied: Int) throws {
+        for (position, migration) in schema.migrations.enumerated().dropFirst(applied) {
+            do {
+                try Session.run(.migrating, on: connection, schema: schema) { session in
+                    // Another process may have run it while this one waited for the lock.
+                    guard try appliedMigrations(in: session) == position else { return }
+                    try migration.body(StoreTransaction(session: session))
+                    try record(migration, on: connection)
+                }
+            } catch {
+                throw StoreError(
+                    (error as? StoreError)?.kind ?? .migrationFailed,
+                    "\(connection.name): migration \"\(migration.name)\" failed: \(error)")
+            }
+        }
+    }
+
+    /// Brings columns and indexes in line with the declared fields. Takes the write lock only if there is work.
+    static func updateFields(on connection: Connection, schema: Schema) throws {
+        let outdated: [EntityLayout] = try Session.run(.reading, on: connection, schema: schema) { session in
+            try schema.layouts.filter { layout in
+                guard let table = try Table(layout.name, in: connection) else { return false }
+                return try !table.provides(layout.fields) || !table.agrees(with: layout, coder: session.coder)
+            }
+        }
+        guard !outdated.isEmpty else { return }
+        try Session.run(.writing, on: connection, schema: schema) { session in
+            for layout in outdated {
+                guard var table = try Table(layout.name, in: connection) else { continue }
+                try table.retireFields(except: [])
+                try table.provideFields(of: layout, coder: session.coder)
+            }
+        }
+    }
+
+    private static func record(_ migration: Migration, on connection: Connection) throws {
+        try connection.run("INSERT INTO migrations (name) VALUES (?)", [.text(migration.name)])
+    }
+}

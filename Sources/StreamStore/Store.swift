@@ -1,0 +1,119 @@
+public import Foundation
+internal import Stream
+
+/// Keeps `Codable` values in SQLite, and publishes the results of queries as they change.
+///
+/// Change it with `write(_:)`, read it through `view`, and watch it with `publisher(for:)`. The database closes
+/// when the store, its views and its live queries have all been released.
+public final class Store: Sendable {
+    let database: Database
+    let changes: ChangeSignals
+    private let seed: URL?
+    private let defaults: (@Sendable (StoreTransaction) throws -> Void)?
+    private let writeQueue: DispatchQueue = DispatchQueue(label: "StreamStore.write")
+
+    /// Opens a store, creating or migrating it on the caller's thread if need be.
+    ///
+    /// - Parameters:
+    ///   - location: Where the data is kept.
+    ///   - entities: The types to read and write. Stored entities of other types are left untouched.
+    ///   - migrations: Every migration so far, oldest first.
+    ///   - lockTimeout: How long a write waits for another process's write before it fails.
+    ///   - defaults: Fills the store when it is created, unless it starts from a bundled file, and on each reset.
+    /// - Throws: A `StoreError`, or what `defaults` throws.
+    public init(
+        _ location: StoreLocation,
+        entities: [any Entity.Type],
+        migrations: [Migration] = [],
+        lockTimeout: Duration = .seconds(5),
+        defaults: (@Sendable (StoreTransaction) throws -> Void)? = nil
+    ) throws {
+        let schema: Schema = try Schema(entities: entities, migrations: migrations)
+        let file: StoreFile? = try location.file.map(StoreFile.init)
+        // Read first when there is no file yet, so that a bad bundled file leaves nothing behind.
+        let archive: Archive? = try file?.size == nil ? location.seed.map { try Archive($0, schema: schema) } : nil
+        database = try Database(file: file, schema: schema, lockTimeout: lockTimeout) { session in
+            if let seed = location.seed {
+                try (archive ?? Archive(seed, schema: schema)).load(into: session, includingUnlisted: true)
+            } else {
+                try defaults?(StoreTransaction(session: session))
+            }
+        }
+        changes = ChangeSignals(entityNames: schema.layouts.map(\.name))
+        seed = location.seed
+        self.defaults = defaults
+    }
+
+    /// Reads what has been committed.
+    public var view: StoreView { StoreView(database: database) }
+
+    /// Runs `body` as one transaction, off the caller's thread and after all earlier writes.
+    ///
+    /// The transaction commits when `body` returns, and rolls back when it throws. When this method returns, the
+    /// changes are on disk. Cancelling the calling task does not stop it.
+    @discardableResult
+    public func write<Value: Sendable>(
+        _ body: @escaping @Sendable (StoreTransaction) throws -> Value
+    ) async throws -> Value {
+        try await perform(on: writeQueue) { store in try store.commit { try body(StoreTransaction(session: $0)) } }
+    }
+
+    /// Replaces the listed entities with the defaults, in one transaction. Live queries carry on.
+    ///
+    /// A store that has no `defaults` closure returns to the bundled file that it started from, or else is emptied.
+    public func resetToDefaults() async throws {
+        try await perform(on: writeQueue) { store in
+            if store.defaults == nil, let seed = store.seed {
+                return try store.replaceContents(with: seed, includingUnlisted: false)
+            }
+            try store.commit { session in
+                for layout in session.schema.layouts { try session.deleteAll(layout) }
+                try store.defaults?(StoreTransaction(session: session))
+            }
+        }
+    }
+
+    /// Writes a snapshot of the store as one self-contained file.
+    ///
+    /// An earlier backup at `url` is replaced atomically. Any other file there is an error, and is left alone.
+    public func backup(to url: URL) async throws {
+        try await perform(on: DispatchQueue(label: "StreamStore.backup")) { try Backup.write($0.database, to: url) }
+    }
+
+    /// Replaces the store's contents with a backup's, in one transaction. Live queries carry on.
+    ///
+    /// An older backup is migrated on the way. The file itself is only read.
+    public func restore(from url: URL) async throws {
+        try await perform(on: writeQueue) { try $0.replaceContents(with: url, includingUnlisted: true) }
+    }
+
+    /// Runs every live query again, so that they show what other processes or stores have written to the file.
+    public func refreshLiveQueries() {
+        writeQueue.async { [changes] in changes.signalAll() }
+    }
+
+    private func replaceContents(with url: URL, includingUnlisted: Bool) throws {
+        let archive: Archive = try Archive(url, schema: database.schema)
+        try commit { try archive.load(into: $0, includingUnlisted: includingUnlisted) }
+    }
+
+    /// Live queries run before the next write starts, so they see the state after each commit.
+    private func commit<Value>(_ body: (Session) throws -> Value) throws -> Value {
+        let (value, touched): (Value, Set<String>) = try database.write(body)
+        changes.signal(touched)
+        return value
+    }
+
+    private func perform<Value: Sendable>(
+        on queue: DispatchQueue, _ work: @escaping @Sendable (Store) throws -> Value
+    ) async throws -> Value {
+        // The caller alone keeps the store alive, so releasing it after the call closes the file there and then.
+        defer { withExtendedLifetime(self) {} }
+        return try await withCheckedThrowingContinuation { continuation in
+            queue.async { [unowned self] in
+                let result: Result<Value, any Error> = Result { try work(self) }
+                continuation.resume(with: result)
+            }
+        }
+    }
+}
