@@ -1,0 +1,39 @@
+import Foundation
+import StreamStore
+
+struct Recipe: Entity {
+    var id: Int
+    var name: String
+    var minutes: Int
+
+    /// Sorts the list without regard to letter case.
+    var sortName: String { name.lowercased() }
+
+    static var fields: [Field<Recipe>] {
+        [Field("id", \.id), Field("sortName", \.sortName, indexed: true)]
+    }
+
+    func validate() throws {
+        guard (1...200).contains(name.count) else { throw Mistake("a name has 1 to 200 characters") }
+        guard (1...10_000).contains(minutes) else { throw Mistake("a recipe takes 1 to 10000 minutes") }
+    }
+}
+
+/// Something that the user got wrong, in one line.
+struct Mistake: Error, CustomStringConvertible {
+    let description: String
+
+    init(_ description: String) {
+        self.description = description
+    }
+}
+
+extension Store {
+    static func recipeBook(at location: StoreLocation) throws -> Store {
+        try Store(location, entities: [Recipe.self]) { defaults in
+            try defaults.save(Recipe(id: 1, name: "Dal", minutes: 35))
+            try defaults.save(Recipe(id: 2, name: "Shakshuka", minutes: 25))
+            try defaults.save(Recipe(id: 3, name: "Miso soup", minutes: 10))
+        }
+    }
+}
