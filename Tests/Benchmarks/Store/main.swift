@@ -1,0 +1,132 @@
+// Compares the store with bare SQLite, and a large store with a small one. Exits with 1 if a ratio is over budget.
+//
+//     swift run -c release store-benchmarks
+
+import CSQLite
+import Foundation
+import StreamStore
+
+struct Dish: Entity {
+    var id: Int
+    var name: String
+    var minutes: Int
+    var added: Date
+
+    init(_ id: Int) {
+        (self.id, name, minutes) = (id, "Dish number \(id)", id % 120)
+        added = Date(timeIntervalSinceReferenceDate: 800_000_000.25 + Double(id))
+    }
+}
+
+struct Ticket: Entity {
+    var id: Int
+    var code: Int
+
+    init(_ id: Int) {
+        (self.id, code) = (id, id &* 2_654_435_761 % 4_294_967_311)
+    }
+
+    static var fields: [Field<Ticket>] { [Field("code", \.code, indexed: true)] }
+}
+
+let folder = FileManager.default.temporaryDirectory.appending(path: "store-benchmarks-\(UUID())")
+try FileManager.default.createDirectory(at: folder, withIntermediateDirectories: true)
+
+/// Processor time of all threads, which other load on the machine disturbs far less than it does the clock.
+func seconds(_ work: () async throws -> Void) async rethrows -> Double {
+    func now() -> Double {
+        var time = timespec()
+        clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time)
+        return Double(time.tv_sec) + Double(time.tv_nsec) / 1e9
+    }
+    let start = now()
+    try await work()
+    return now() - start
+}
+
+/// The same JSON into the same table, with the same durability, through one prepared statement.
+func bareSave(_ dishes: [Dish], to url: URL) async throws -> Double {
+    var database: OpaquePointer?
+    precondition(sqlite3_open_v2(url.path, &database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, nil) == SQLITE_OK)
+    defer { sqlite3_close_v2(database) }
+    func prepare(_ sql: String) -> OpaquePointer? {
+        var statement: OpaquePointer?
+        precondition(sqlite3_prepare_v2(database, sql, -1, &statement, nil) == SQLITE_OK)
+        return statement
+    }
+    func run(_ sql: String) {
+        let statement = prepare(sql)
+        precondition([SQLITE_ROW, SQLITE_DONE].contains(sqlite3_step(statement)))
+        sqlite3_finalize(statement)
+    }
+    run("PRAGMA journal_mode = WAL")
+    run("PRAGMA synchronous = FULL")
+    run("CREATE TABLE dishes (id PRIMARY KEY NOT NULL, body TEXT NOT NULL)")
+    return try await seconds {
+        let encoder = JSONEncoder()
+        encoder.outputFormatting = .withoutEscapingSlashes
+        run("BEGIN IMMEDIATE")
+        let insert = prepare("INSERT INTO dishes VALUES (?, ?)")
+        for dish in dishes {
+            sqlite3_bind_int64(insert, 1, Int64(dish.id))
+            _ = try encoder.encode(dish).withUnsafeBytes {
+                stream_sqlite_bind_text(insert, 2, $0.baseAddress, $0.count)
+            }
+            precondition(sqlite3_step(insert) == SQLITE_DONE)
+            sqlite3_reset(insert)
+        }
+        sqlite3_finalize(insert)
+        run("COMMIT")
+    }
+}
+
+func storeSave(_ dishes: [Dish], to url: URL) async throws -> Double {
+    let store = try Store(.file(url), entities: [Dish.self])
+    let time = try await seconds { try await store.write { for dish in dishes { try $0.save(dish) } } }
+    guard try store.view.count(Query<Dish>()) == dishes.count else { preconditionFailure("rows are missing") }
+    return time
+}
+
+func ticketStore(rows: Int, at url: URL) throws -> Store {
+    try Store(.file(url), entities: [Ticket.self]) { for id in 0..<rows { try $0.save(Ticket(id)) } }
+}
+
+func lookUp(_ count: Int, in store: Store, rows: Int) async throws -> Double {
+    try await seconds {
+        for step in 0..<count {
+            let ticket = Ticket(step &* 7919 % rows)
+            let found = try store.view.fetch(Query<Ticket>().filter(\.code == ticket.code))
+            precondition(found == [ticket])
+        }
+    }
+}
+
+/// Takes turns, and reports the round with the median ratio, so that a change in the machine's speed cancels out.
+func compare(
+    _ title: String, budget: Double, operations: Int, round: (Int) async throws -> (measured: Double, base: Double)
+) async rethrows -> Bool {
+    var rounds: [(measured: Double, base: Double)] = []
+    for number in 0..<7 { rounds.append(try await round(number)) }
+    let (measured, base) = rounds.sorted { $0.measured / $0.base < $1.measured / $1.base }[rounds.count / 2]
+    let scale = 1e6 / Double(operations)
+    let figures = String(format: "%.2f (%.1f µs against %.1f µs each)", measured / base, measured * scale, base * scale)
+    print("\(title): \(figures), budget \(budget)")
+    return measured / base <= budget
+}
+
+let dishes = (0..<100_000).map(Dish.init)
+let savesFit = try await compare("save 100,000, store / bare", budget: 1.5, operations: dishes.count) {
+    [folder, dishes] in
+    (
+        try await storeSave(dishes, to: folder.appending(path: "store\($0)")),
+        try await bareSave(dishes, to: folder.appending(path: "bare\($0)"))
+    )
+}
+let small = try ticketStore(rows: 100_000, at: folder.appending(path: "small"))
+let large = try ticketStore(rows: 1_000_000, at: folder.appending(path: "large"))
+let lookupsFit = try await compare("indexed lookup, 1,000,000 / 100,000 rows", budget: 2, operations: 10_000) {
+    [small, large] _ in
+    (try await lookUp(10_000, in: large, rows: 1_000_000), try await lookUp(10_000, in: small, rows: 100_000))
+}
+try FileManager.default.removeItem(at: folder)
+exit(savesFit && lookupsFit ? 0 : 1)

@@ -1,0 +1,189 @@
+import Foundation
+import Stream
+import Testing
+
+@testable import StreamStore
+
+/// Records values under demand that the test controls.
+private final class Watcher<Input: Sendable>: Subscriber, Sendable {
+    typealias Failure = any Error
+
+    private let initial: Subscribers.Demand
+    private let state = Locked<(values: [Input], error: (any Error)?, subscription: (any Subscription)?)>(
+        ([], nil, nil))
+
+    init(_ publisher: AnyPublisher<Input, any Error>, demand: Subscribers.Demand = .unlimited) {
+        initial = demand
+        publisher.subscribe(self)
+    }
+
+    var values: [Input] { state.withLock { $0.values } }
+    var error: (any Error)? { state.withLock { $0.error } }
+    var subscription: (any Subscription)? { state.withLock { $0.subscription } }
+
+    func receive(subscription: any Subscription) {
+        state.withLock { $0.subscription = subscription }
+        subscription.request(initial)
+    }
+
+    func receive(_ input: Input) -> Subscribers.Demand {
+        state.withLock { $0.values.append(input) }
+        return .none
+    }
+
+    func receive(completion: Subscribers.Completion<any Error>) {
+        if case .failure(let error) = completion { state.withLock { $0.error = error } }
+    }
+
+    /// Waits for as many values as are expected, then stops watching.
+    func expect(_ expected: [Input], sourceLocation: SourceLocation = #_sourceLocation) async throws
+    where Input: Equatable {
+        try await eventually(sourceLocation: sourceLocation) { values.count >= expected.count }
+        subscription?.cancel()
+        #expect(values == expected, sourceLocation: sourceLocation)
+    }
+}
+
+@Suite struct StoreLiveQueryTests {
+    let folder = Folder()
+
+    @Test(arguments: [false, true]) func publishesNowAndAfterEachCommitThatChangesTheResult(inMemory: Bool) async throws
+    {
+        let store = try Store(inMemory ? .inMemory : .file(folder.file), entities: [Recipe.self]) { try $0.save(dal) }
+        let watcher = Watcher(store.publisher(for: Query<Recipe>().limit(2)))
+        let counter = Watcher(store.countPublisher(for: Query<Recipe>()))
+        #expect(watcher.values == [[dal]])
+
+        try await store.save(dal)
+        await #expect(throws: Recipe.Unnamed.self) { try await store.save(pie, Recipe(id: 9, name: "")) }
+        try await store.save(pho)
+        try await store.save(pie)
+        try await store.write { try $0.deleteAll(Recipe.self) }
+        try await watcher.expect([[dal], [dal, pho], []])
+        try await counter.expect([1, 2, 3, 0])
+    }
+
+    @Test func concurrentWritesAreSeenWholeAndOneByOne() async throws {
+        let store = try folder.open(Dish.self)
+        let watcher = Watcher(store.countPublisher(for: Query<Dish>()))
+        try await withThrowingDiscardingTaskGroup { group in
+            for number in 0..<40 {
+                group.addTask {
+                    try await store.save(
+                        Dish(id: number, name: "a", minutes: 1), Dish(id: ~number, name: "b", minutes: 1))
+                }
+            }
+        }
+        try await watcher.expect((0...40).map { $0 * 2 })
+    }
+
+    @Test func subscribersThatJoinDuringWritesEndOnTheNewest() async throws {
+        let store = try folder.open(Recipe.self)
+        var watchers: [Watcher<Int>] = []
+        for id in 0..<30 {
+            async let write: Void = store.save(Recipe(id: id, name: "a"))
+            await Task.yield()
+            watchers.append(Watcher(store.countPublisher(for: Query<Recipe>())))
+            try await write
+            try await eventually { watchers.last?.values.last == id + 1 }
+        }
+        for watcher in watchers { try await watcher.expect(Array(watcher.values[0]...30)) }
+    }
+
+    @Test(arguments: [0, 1]) func aSubscriberWithoutDemandGetsOnlyTheNewest(initial: Int) async throws {
+        let store = try folder.open(Recipe.self)
+        let watcher = Watcher(store.publisher(for: Query<Recipe>()), demand: .max(initial))
+        for recipe in [dal, pho, pie] { try await store.save(recipe) }
+        #expect(watcher.values.count == initial)
+        watcher.subscription?.request(.max(2))
+        try await store.write { try $0.delete(dal) }
+        try await watcher.expect(([[], [dal, pho, pie], [pho, pie]] as [[Recipe]]).suffix(2 + initial))
+    }
+
+    @Test func aCommitRunsOnlyQueriesOnWhatItTouched() async throws {
+        struct Counted: Entity {
+            static let decodings = Locked(0)
+            var id = 1
+
+            init() {}
+
+            init(from decoder: any Decoder) { Self.decodings.withLock { $0 += 1 } }
+        }
+        let store = try Store(.file(folder.file), entities: [Recipe.self, Counted.self]) { try $0.save(Counted()) }
+        Counted.decodings.withLock { $0 = 0 }
+        let watcher = Watcher(store.publisher(for: Query<Counted>()))
+        try await store.save(dal)
+        try await store.write { try $0.delete(Counted.self, id: 2) }
+        #expect(Counted.decodings.withLock { $0 } == 1)
+        try await store.write { try $0.deleteAll(Counted.self) }
+        try await watcher.expect([[Counted()], []])
+    }
+
+    @Test func aSubscriberMayStartAWriteAndEvenWaitForIt() async throws {
+        let store = try folder.open(Recipe.self)
+        let counts = Locked<[Int]>([])
+        let subscription = try await onThread {
+            store.countPublisher(for: Query<Recipe>()).sink(
+                receiveCompletion: { _ in },
+                receiveValue: { count in
+                    counts.withLock { $0.append(count) }
+                    guard count < 3 else { return }
+                    let isWritten = DispatchSemaphore(value: 0)
+                    Task {
+                        try await store.save(Recipe(id: count, name: "a"))
+                        isWritten.signal()
+                    }
+                    isWritten.wait()
+                })
+        }
+        try await eventually { counts.withLock { $0 } == [0, 1, 2, 3] }
+        subscription.cancel()
+    }
+
+    @Test func resetsAndRestoresNeverShowAnEmptyStore() async throws {
+        let store = try Store(.file(folder.file), entities: [Recipe.self]) { try $0.save(dal) }
+        let watcher = Watcher(store.publisher(for: Query<Recipe>()))
+        try await store.save(pho)
+        try await store.backup(to: folder["backup"])
+        try await store.resetToDefaults()
+        try await store.resetToDefaults()
+        try await store.restore(from: folder["backup"])
+        try await store.save(pie)
+        try await watcher.expect([[dal], [dal, pho], [dal], [dal, pho], [dal, pho, pie]])
+    }
+
+    @Test func anotherProcessShowsInTheViewAtOnceAndInLiveQueriesOnRefresh() async throws {
+        let store = try folder.open(Part.self)
+        let watcher = Watcher(store.countPublisher(for: Query<Part>()))
+        #expect(try await Program.drive("write-once", folder.file) == [])
+        #expect(try store.all(Part.self).map(\.version) == [7])
+        #expect(watcher.values == [0])
+        store.refreshLiveQueries()
+        try await watcher.expect([0, 1])
+    }
+
+    @Test func aQueryThatFailsEndsItsPublisher() async throws {
+        let store = try folder.open(Recipe.self)
+        #expect((Watcher(store.publisher(for: Query<Dish>())).error as? StoreError)?.kind == .misuse)
+        try await store.save(dal)
+        let watcher = Watcher(store.publisher(for: Query<Recipe>()))
+        try rawConnection(folder.file).run("UPDATE entity_1 SET body = 'torn'")
+        try await store.save(pho)
+        try await eventually { (watcher.error as? StoreError)?.kind == .undecodableRow }
+        #expect(watcher.values == [[dal]])
+    }
+
+    @Test func cancellingReleasesTheDatabase() async throws {
+        weak var database: Database?
+        let subscription: AnyCancellable
+        do {
+            let store = try folder.open(Recipe.self)
+            database = store.database
+            subscription = store.publisher(for: Query<Recipe>()).sink(
+                receiveCompletion: { _ in }, receiveValue: { _ in })
+            try await store.save(dal)
+        }
+        subscription.cancel()
+        try await eventually { database == nil }
+    }
+}
