@@ -1,4 +1,4 @@
-internal import CSQLite
+internal import CStreamSQLite
 import Foundation
 
 /// One SQLite connection.

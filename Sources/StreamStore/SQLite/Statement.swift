@@ -1,4 +1,4 @@
-internal import CSQLite
+internal import CStreamSQLite
 import Foundation
 
 /// A prepared statement, and its current row while it runs.

@@ -2,7 +2,7 @@
 //
 //     swift run -c release store-benchmarks
 
-import CSQLite
+import CStreamSQLite
 import Foundation
 import StreamStore
 

@@ -3,7 +3,7 @@
 // Linux has the library wherever the Swift package manager runs, but often lacks its header, so the
 // declarations are repeated here. Compiling this file after the real header checks that they agree:
 //
-//     clang -fsyntax-only -Werror -include sqlite3.h Sources/CSQLite/shim.h
+//     clang -fsyntax-only -Werror -include sqlite3.h Sources/CStreamSQLite/shim.h
 
 #ifndef STREAM_SQLITE_SHIM_H
 #define STREAM_SQLITE_SHIM_H
