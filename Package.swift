@@ -8,10 +8,27 @@ let package: Package = Package(
     products: [
         .library(name: "Stream", targets: ["Stream"]),
         .library(name: "StreamTesting", targets: ["StreamTesting"]),
+        .library(name: "StreamStore", targets: ["StreamStore"]),
     ],
     targets: [
         .target(name: "Stream"),
         .target(name: "StreamTesting", dependencies: ["Stream"]),
+
+        .systemLibrary(name: "CStreamSQLite"),
+        .target(
+            name: "StreamStore", dependencies: ["Stream", "CStreamSQLite"],
+            linkerSettings: [
+                // The versioned name exists without SQLite's development package.
+                .linkedLibrary(":libsqlite3.so.0", .when(platforms: [.linux])),
+                .linkedLibrary("sqlite3", .when(platforms: [.macOS, .macCatalyst, .iOS, .tvOS, .watchOS, .visionOS])),
+            ]),
+        .executableTarget(name: "recipes", dependencies: ["Stream", "StreamStore"], path: "Examples/Recipes"),
+        .executableTarget(name: "store-test-driver", dependencies: ["StreamStore"], path: "Tests/StoreTestDriver"),
+        .executableTarget(
+            name: "store-benchmarks", dependencies: ["StreamStore", "CStreamSQLite"], path: "Tests/Benchmarks/Store"),
+        .testTarget(
+            name: "StreamStoreTests", dependencies: ["Stream", "StreamStore", "store-test-driver", "recipes"],
+            exclude: ["Fixtures"]),
     ],
     swiftLanguageModes: [.v6]
 )
