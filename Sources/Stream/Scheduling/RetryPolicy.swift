@@ -1,0 +1,77 @@
+/// Decides whether to try again after a failure, and how long to wait first.
+public struct RetryPolicy: Sendable {
+    private let initialDelay: Double
+    private let multiplier: Double
+    private let maximumDelay: Double
+    private let maximumRetries: Int
+    private let jitterFactor: @Sendable () -> Double
+    private let shouldRetry: (@Sendable (any Error) -> Bool)?
+
+    /// A policy that gives up at the first failure.
+    public static var never: RetryPolicy { exponential(maximumRetries: 0) }
+
+    /// A policy whose waits grow with each failure in a row.
+    ///
+    /// By default it never gives up: the first wait is between 0.25 and 0.5 seconds, and the longest is 30.
+    ///
+    /// - Parameters:
+    ///   - initialDelay: The first wait before jitter, in seconds.
+    ///   - multiplier: How many times longer each wait is than the one before. At least 1.
+    ///   - maximumDelay: The longest wait, in seconds.
+    ///   - jitter: The largest share of a wait, from 0 to 1, that is taken off at random, so that clients which
+    ///     failed together don't come back together.
+    ///   - maximumRetries: How many retries may follow one another before the failure is passed on.
+    ///   - generator: The source of the jitter. Pass a seeded one for a repeatable test.
+    ///   - shouldRetry: Whether an error is worth a retry. Without it, the `retry` operator retries every error,
+    ///     and a network feed retries the transient ones.
+    /// - Returns: The policy.
+    public static func exponential(
+        initialDelay: Double = 0.5,
+        multiplier: Double = 2,
+        maximumDelay: Double = 30,
+        jitter: Double = 0.5,
+        maximumRetries: Int = .max,
+        using generator: any RandomNumberGenerator & Sendable = SystemRandomNumberGenerator(),
+        shouldRetry: (@Sendable (any Error) -> Bool)? = nil
+    ) -> RetryPolicy {
+        require(initialDelay >= 0, "initialDelay must be zero or more seconds, not \(initialDelay)")
+        require(multiplier >= 1, "multiplier must be at least 1, not \(multiplier)")
+        require(maximumDelay >= 0, "maximumDelay must be zero or more seconds, not \(maximumDelay)")
+        require(jitter >= 0 && jitter <= 1, "jitter must be from 0 to 1, not \(jitter)")
+        require(maximumRetries >= 0, "maximumRetries must be zero or more, not \(maximumRetries)")
+        let shared: Locked<any RandomNumberGenerator & Sendable> = Locked(generator)
+        return RetryPolicy(
+            initialDelay: initialDelay,
+            multiplier: multiplier,
+            maximumDelay: min(maximumDelay, longestDelay),
+            maximumRetries: maximumRetries,
+            jitterFactor: {
+                // The generator is user code, but only the lock keeps two feeds from drawing the same number.
+                let bits: UInt64 = shared.withLock { $0.next() }
+                return 1 - jitter * Double(bits) / Double(UInt64.max)
+            },
+            shouldRetry: shouldRetry
+        )
+    }
+
+    /// About 31 years: as good as for ever, and still a count of nanoseconds that every scheduler can hold.
+    static let longestDelay: Double = 1e9
+
+    /// The seconds to wait before retry number `retry`, counted from 1, or nil to give up.
+    ///
+    /// `retriesByDefault` is the verdict on `error` for a policy that has no predicate of its own.
+    func delay(beforeRetry retry: Int, after error: any Error, retriesByDefault: Bool = true) -> Double? {
+        guard retry <= maximumRetries, shouldRetry?(error) ?? retriesByDefault else { return nil }
+        guard initialDelay > 0 else { return 0 }
+        // Powers by squaring, because the standard library has no `pow`.
+        var delay: Double = initialDelay
+        var factor: Double = multiplier
+        var exponent: Int = retry - 1
+        while exponent > 0 {
+            if !exponent.isMultiple(of: 2) { delay *= factor }
+            factor *= factor
+            exponent /= 2
+        }
+        return min(delay, maximumDelay) * jitterFactor()
+    }
+}
