@@ -1,0 +1,88 @@
+import Foundation
+
+#if canImport(FoundationNetworking)
+    import FoundationNetworking
+#endif
+
+/// What sets the kinds of feed apart, beyond the format of their bodies.
+enum FeedStyle: Equatable {
+    /// One message a reply.
+    case polling(interval: Double)
+    case events
+    case lines
+    /// One request, which is done when the server accepts it.
+    case posting
+
+    func accepts(status: Int) -> Bool {
+        (200..<300).contains(status) || isNothingNew(status: status) || (self == .posting && status == 303)
+    }
+
+    func isNothingNew(status: Int) -> Bool {
+        guard case .polling = self else { return false }
+        return status == 204 || status == 304 || status == 408
+    }
+
+    /// A 301 or 302 would turn a POST into a GET, and its value would be lost without a word.
+    func follows(status: Int) -> Bool {
+        status == 307 || status == 308 || (self != .posting && (301...303).contains(status))
+    }
+}
+
+/// The description of a feed, and the publisher under the public ones.
+struct Feed<Message>: Publisher, Sendable {
+    typealias Output = (message: Message, cursor: String?)
+    typealias Failure = FeedError
+
+    let request: URLRequest
+    let style: FeedStyle
+    let cursor: FeedCursor<Message>?
+    let options: FeedOptions
+    /// Headers that the request and the options may override.
+    let defaultHeaders: FeedHeaders
+    /// Makes the reader for an accepted response, given the position that the request was sent from.
+    let makeReader: @Sendable (FeedResponse, String?) throws(FeedError) -> any BodyReader<Message>
+
+    func receive<Downstream: Subscriber>(subscriber: Downstream)
+    where Downstream.Input == Output, Downstream.Failure == FeedError {
+        func start(on scheduler: some Scheduler & Sendable) {
+            FeedSubscription.start(self, on: scheduler, for: subscriber)
+        }
+        let scheduler: any Scheduler & Sendable = options.scheduler ?? DispatchQueue(label: "Stream.Feed")
+        start(on: scheduler)
+    }
+
+    var timeout: Double { options.timeout ?? request.timeoutInterval }
+
+    /// The request for what follows `position`, and the lowercased names of the headers that carry the position.
+    func request(after position: String?) throws(FeedError) -> (request: FeedRequest, cursorHeaders: Set<String>) {
+        try checkOptions()
+        var plain: FeedRequest = try FeedRequest(request)
+        plain.body = options.body ?? plain.body
+        plain.method = options.method ?? (options.body != nil && plain.method == "GET" ? "POST" : plain.method)
+        for (name, value) in options.headers { plain.headers[name] = value }
+        for (name, value) in defaultHeaders where plain.headers[name] == nil { plain.headers[name] = value }
+        guard let position, let cursor else { return (plain, []) }
+        var resumed: FeedRequest = plain
+        do {
+            try cursor.write(position, &resumed)
+        } catch {
+            throw error as? FeedError ?? FeedError(.invalidRequest, wrapping: error, context: "the cursor threw: ")
+        }
+        return (
+            resumed, Set(resumed.headers.filter { plain.headers[$0.name] != $0.value }.map { $0.name.lowercased() })
+        )
+    }
+
+    private func checkOptions() throws(FeedError) {
+        func check(_ condition: Bool, _ rule: @autoclosure () -> String) throws(FeedError) {
+            guard condition else { throw FeedError(.invalidRequest, rule()) }
+        }
+        try check(timeout > 0, "the timeout must be more than zero seconds, not \(timeout)")
+        try check(options.maximumRetryAfter >= 0, "maximumRetryAfter must be zero or more seconds")
+        try check(options.maximumMessageSize > 0, "maximumMessageSize must be more than zero")
+        try check(options.bufferLimit > 0, "bufferLimit must be more than zero")
+        try check(!(options.scheduler is ImmediateScheduler), "a feed needs a scheduler that can wait")
+        try check(style != .lines || cursor?.marksWholeReplies != true, "JSON lines need a body or custom cursor")
+        try check(cursor != nil || options.resumeFrom == nil, "resumeFrom needs a cursor to send it with")
+    }
+}

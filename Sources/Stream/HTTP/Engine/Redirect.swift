@@ -1,0 +1,41 @@
+import Foundation
+
+extension FeedRequest {
+    /// Any other header may be a credential, as `X-API-Key` is, so these alone go to another origin.
+    private static let harmlessHeaders: Set<String> = [
+        "accept", "accept-encoding", "accept-language", "cache-control", "content-encoding", "content-type",
+        "user-agent",
+    ]
+    private static let credentialHeaders: Set<String> = ["authorization", "cookie", "proxy-authorization"]
+
+    /// The request that a redirect asks for. `cursorHeaders` are the lowercased names that carry the position.
+    func following(_ response: FeedResponse, keeping cursorHeaders: Set<String>) throws(FeedError) -> FeedRequest {
+        guard let location: String = response.headers["Location"], !location.isEmpty,
+            let target: URL = URL(string: location, relativeTo: url)?.absoluteURL,
+            let scheme: String = target.scheme?.lowercased(), scheme == "http" || scheme == "https"
+        else { throw FeedError(.status, "the redirect has no Location with an http or https URL") }
+        guard scheme == "https" || url.scheme?.lowercased() == "http" else {
+            throw FeedError(.status, "a redirect from https to http is not followed")
+        }
+        var next: FeedRequest = self
+        next.url = target
+        if response.statusCode == 303 || (response.statusCode < 303 && method == "POST") {
+            next.method = "GET"
+            next.body = nil
+            next.headers["Content-Type"] = nil
+            next.headers["Content-Length"] = nil
+        }
+        if target.origin != url.origin {
+            let kept: Set<String> = Self.harmlessHeaders.union(cursorHeaders).subtracting(Self.credentialHeaders)
+            for (name, _) in headers where !kept.contains(name.lowercased()) { next.headers[name] = nil }
+        }
+        return next
+    }
+}
+
+extension URL {
+    fileprivate var origin: String {
+        let scheme: String = scheme?.lowercased() ?? ""
+        return "\(scheme)://\(host?.lowercased() ?? ""):\(port ?? (scheme == "https" ? 443 : 80))"
+    }
+}

@@ -1,0 +1,117 @@
+import Foundation
+
+/// Holds one reply between the transport's thread and the feed's scheduler, up to a limit.
+///
+/// The transport never runs a subscriber, so a slow one holds up no other feed.
+final class ReplyInbox: FeedReceiver {
+    enum Event {
+        case response(FeedResponse)
+        case bytes(Data)
+        case end((any Error)?)
+        /// The inbox closed the connection. What came before this is intact.
+        case overflow
+    }
+
+    private struct State {
+        var wake: (@Sendable () -> Void)?
+        var exchange: (any FeedExchange)?
+        var response: FeedResponse?
+        /// Oldest first in `incoming`, oldest last in `outgoing`, so that both ends take constant time.
+        var incoming: [Data] = []
+        var outgoing: [Data] = []
+        var byteCount: Int = 0
+        var ending: Event?
+        var isOpen: Bool = true
+        var wasCutShort: Bool = false
+        var hasAskedToPause: Bool = false
+        var closingSize: Int = .max
+    }
+
+    private let state: Locked<State>
+    private let pausingSize: Int
+
+    init(bufferLimit: Int, wake: @escaping @Sendable () -> Void) {
+        state = Locked(State(wake: wake))
+        pausingSize = min(bufferLimit, 256 << 10)
+    }
+
+    func attach(_ exchange: any FeedExchange) {
+        let wasCutShort: Bool = state.withLock { state in
+            if state.isOpen { state.exchange = exchange }
+            return state.wasCutShort
+        }
+        if wasCutShort { exchange.cancel() }
+    }
+
+    /// Sets the backlog at which a transport that will not pause has its connection closed.
+    func closeWhenHolding(moreThan size: Int) {
+        state.withLock { $0.closingSize = size }
+    }
+
+    func receive(_ response: FeedResponse) {
+        let wake: (@Sendable () -> Void)? = state.withLock { state in
+            state.response = response
+            return state.wake
+        }
+        wake?()
+    }
+
+    func receive(_ bytes: Data) -> Bool {
+        let (wake, hasRoom, overflows): ((@Sendable () -> Void)?, Bool, Bool) = state.withLock { state in
+            guard state.isOpen else { return (nil, false, false) }
+            if state.hasAskedToPause, state.byteCount > state.closingSize { return (nil, false, true) }
+            let wasEmpty: Bool = state.byteCount == 0
+            if !bytes.isEmpty { state.incoming.append(bytes) }
+            state.byteCount += bytes.count
+            if state.byteCount >= pausingSize { state.hasAskedToPause = true }
+            return (wasEmpty ? state.wake : nil, !state.hasAskedToPause, false)
+        }
+        if overflows { close(with: .overflow, cuttingShort: true) }
+        wake?()
+        return hasRoom
+    }
+
+    func finish(throwing error: (any Error)?) {
+        close(with: .end(error), cuttingShort: false)
+    }
+
+    /// Stops the request, and lets go of everything.
+    func cancel() {
+        close(with: nil, cuttingShort: true)
+        state.withLock { state in
+            state.incoming = []
+            state.outgoing = []
+        }
+    }
+
+    /// Takes the oldest event, or gives nil and wakes the feed when there is one.
+    func next() -> Event? {
+        let (event, paused): (Event?, (any FeedExchange)?) = state.withLock { state in
+            if let response: FeedResponse = state.response.take() { return (.response(response), nil) }
+            if state.outgoing.isEmpty {
+                swap(&state.incoming, &state.outgoing)
+                state.outgoing.reverse()
+            }
+            if let bytes: Data = state.outgoing.popLast() {
+                state.byteCount -= bytes.count
+                return (.bytes(bytes), nil)
+            }
+            defer { state.hasAskedToPause = false }
+            return (state.ending.take(), state.hasAskedToPause ? state.exchange : nil)
+        }
+        paused?.resume()
+        return event
+    }
+
+    private func close(with ending: Event?, cuttingShort: Bool) {
+        let (wake, exchange): ((@Sendable () -> Void)?, (any FeedExchange)?) = state.withLock { state in
+            guard state.isOpen else { return (nil, nil) }
+            state.isOpen = false
+            state.wasCutShort = cuttingShort
+            state.ending = ending
+            return (state.wake.take(), state.exchange.take())
+        }
+        if cuttingShort { exchange?.cancel() }
+        if ending != nil { wake?() }
+    }
+}

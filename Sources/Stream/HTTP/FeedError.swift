@@ -1,0 +1,126 @@
+import Foundation
+
+#if canImport(FoundationNetworking)
+    import FoundationNetworking
+#endif
+
+/// Why a feed failed, or is about to retry.
+///
+/// Its description is fit for a log: the URL in it has no query values and no user info.
+public struct FeedError: Error, CustomStringConvertible, LocalizedError {
+    /// The sort of thing that went wrong.
+    public struct Kind: Hashable, Sendable, CustomStringConvertible {
+        /// The name of the kind.
+        public let description: String
+
+        /// The connection failed, dropped or timed out, or the server's certificate was refused.
+        public static let transport: Kind = Kind(description: "transport")
+        /// The server answered with a status that the feed does not accept, or a redirect that it cannot follow.
+        public static let status: Kind = Kind(description: "status")
+        /// A message could not be decoded.
+        public static let decoding: Kind = Kind(description: "decoding")
+        /// A message is larger than `FeedOptions.maximumMessageSize`.
+        public static let messageTooLarge: Kind = Kind(description: "messageTooLarge")
+        /// The subscriber fell behind by `FeedOptions.bufferLimit`, and the feed could neither pause nor resume.
+        public static let bufferOverflow: Kind = Kind(description: "bufferOverflow")
+        /// The request cannot be sent as it is.
+        public static let invalidRequest: Kind = Kind(description: "invalidRequest")
+        /// `FeedOptions.prepareRequest` threw.
+        public static let preparation: Kind = Kind(description: "preparation")
+    }
+
+    /// The sort of thing that went wrong.
+    public let kind: Kind
+    /// The error of the transport, decoder or hook, if one of them threw.
+    public let underlyingError: (any Error)?
+    /// The request's URL, without its query values, user info and fragment.
+    public private(set) var url: String?
+    /// The status of the reply, if there was one.
+    public private(set) var statusCode: Int?
+    /// The first 200 bytes of a message that could not be decoded, or of the reply that came with a bad status.
+    public let bodyExcerpt: String?
+
+    private let reason: String
+
+    static let excerptSize: Int = 200
+
+    init(_ kind: Kind, _ reason: String, underlying: (any Error)? = nil, body: Data? = nil) {
+        self.kind = kind
+        self.reason = reason
+        underlyingError = underlying
+        bodyExcerpt = body.map { String(decoding: $0.prefix(Self.excerptSize), as: UTF8.self) }
+    }
+
+    /// Whether the same request may well succeed later, which is when a feed retries by default.
+    ///
+    /// That is so for 408, 429, 5xx, and network errors other than a refused certificate.
+    public var isTransient: Bool {
+        let code: URLError.Code? = (underlyingError as? URLError)?.code
+        let isPermanent: Bool = code.map(Self.permanentCodes.contains) ?? false
+        switch kind {
+        case .transport: return !isPermanent
+        case .preparation: return code != nil && !isPermanent
+        case .status: return statusCode.map { $0 == 408 || $0 == 429 || (500..<600).contains($0) } ?? false
+        default: return false
+        }
+    }
+
+    /// One line with the URL, the status and the cause.
+    public var description: String {
+        var parts: [String] = [url, statusCode.map { "HTTP \($0)" }, reason].compactMap { $0 }
+        // An error page may echo the request's secrets, so only a message's text is printed.
+        if kind == .decoding, let bodyExcerpt {
+            parts[parts.count - 1] += "; it starts \(bodyExcerpt.debugDescription)"
+        }
+        return parts.joined(separator: ": ")
+    }
+
+    /// The same as `description`.
+    public var errorDescription: String? { description }
+
+    private static let permanentCodes: Set<URLError.Code> = [
+        .serverCertificateUntrusted, .serverCertificateHasBadDate, .serverCertificateHasUnknownRoot,
+        .serverCertificateNotYetValid, .clientCertificateRejected, .clientCertificateRequired,
+        .appTransportSecurityRequiresSecureConnection, .badURL, .unsupportedURL,
+    ]
+}
+
+extension FeedError {
+    /// Wraps what a transport or a hook threw.
+    init(_ kind: Kind, wrapping error: any Error, context: String = "") {
+        // The full description of a URLError has the whole URL in it.
+        let reason: String = error is URLError ? error.localizedDescription : String(describing: error)
+        self.init(kind, context + reason, underlying: error)
+    }
+
+    static func connection(_ code: URLError.Code, _ reason: String) -> FeedError {
+        FeedError(.transport, reason, underlying: URLError(code))
+    }
+
+    static func messageTooLarge(limit: Int) -> FeedError {
+        FeedError(.messageTooLarge, "a message is over the limit of \(limit) bytes (FeedOptions.maximumMessageSize)")
+    }
+
+    var isTimeout: Bool { kind == .transport && (underlyingError as? URLError)?.code == .timedOut }
+
+    /// The error with the place where it happened filled in.
+    func located(at url: URL?, statusCode: Int?) -> FeedError {
+        var error: FeedError = self
+        error.url = url.map(Self.redact)
+        error.statusCode = statusCode
+        return error
+    }
+
+    private static func redact(_ url: URL) -> String {
+        guard var components: URLComponents = URLComponents(url: url, resolvingAgainstBaseURL: true) else { return "?" }
+        // Without a host there is no telling which part is the secret, as in "user:password@host/path".
+        guard components.host != nil else { return components.scheme.map { "\($0):…" } ?? "…" }
+        // A parameter with no "=" is all value.
+        let names: [String] = (components.percentEncodedQueryItems ?? []).map { $0.value == nil ? "…" : "\($0.name)=…" }
+        components.user = nil
+        components.password = nil
+        components.query = nil
+        components.fragment = nil
+        return (components.string ?? "?") + (names.isEmpty ? "" : "?" + names.joined(separator: "&"))
+    }
+}

@@ -1,0 +1,79 @@
+import Foundation
+
+/// Settings for a network feed, or for posting to one. Every setting has a default.
+public struct FeedOptions: Sendable {
+    /// The method. If nil, the request's own, or POST when there is a `body`.
+    public var method: String?
+    /// Headers to add to every request. A value with a line break fails the feed.
+    public var headers: FeedHeaders
+    /// The body of every request. If nil, the request's own.
+    public var body: Data?
+    /// Changes each request just before it is sent, for example to add fresh credentials.
+    ///
+    /// It is not called for the steps of a redirect. If it throws, the feed fails, unless the error is a transient
+    /// `URLError`.
+    public var prepareRequest: (@Sendable (inout FeedRequest) async throws -> Void)?
+    /// A position saved from `withCursor()`. The feed starts with the message after it.
+    public var resumeFrom: String?
+    /// Decodes each JSON message.
+    public var decoder: JSONDecoder
+    /// How many seconds the server may stay silent before the feed asks again.
+    ///
+    /// If nil, the request's `timeoutInterval`, which is 60 by default. An open stream with no position to resume
+    /// from then waits without limit, because reconnecting could lose messages.
+    public var timeout: TimeInterval?
+    /// When to try again. If nil, a feed uses `.exponential()` and posting uses `.never`.
+    public var retry: RetryPolicy?
+    /// The longest wait, in seconds, that a server can ask for with `Retry-After` or an event stream's `retry`.
+    public var maximumRetryAfter: TimeInterval
+    /// Keeps time, and runs the decoder, the callbacks and the subscriber. If nil, a serial queue per subscription.
+    public var scheduler: (any Scheduler & Sendable)?
+    /// Carries the requests.
+    public var transport: any FeedTransport
+    /// The size in bytes past which a message fails the feed. The default is 16 MiB.
+    public var maximumMessageSize: Int
+    /// How many bytes may wait for a subscriber that has stopped asking. The default is 16 MiB.
+    ///
+    /// A transport that can pause does so well before that. With one that cannot, the feed closes the connection
+    /// and later resumes from its position; with no position, it delivers what it holds and then fails.
+    public var bufferLimit: Int
+    /// If set, a message that cannot be decoded is reported here and skipped. Otherwise it fails the feed.
+    public var onSkippedMessage: (@Sendable (FeedError) -> Void)?
+    /// Told whenever the state of the connection changes.
+    public var onStateChange: (@Sendable (FeedState) -> Void)?
+
+    /// Makes options. Each argument sets the property of the same name.
+    public init(
+        method: String? = nil,
+        headers: FeedHeaders = [:],
+        body: Data? = nil,
+        prepareRequest: (@Sendable (inout FeedRequest) async throws -> Void)? = nil,
+        resumeFrom: String? = nil,
+        decoder: JSONDecoder = JSONDecoder(),
+        timeout: TimeInterval? = nil,
+        retry: RetryPolicy? = nil,
+        maximumRetryAfter: TimeInterval = 300,
+        scheduler: (any Scheduler & Sendable)? = nil,
+        transport: any FeedTransport = URLSessionTransport.shared,
+        maximumMessageSize: Int = 16 << 20,
+        bufferLimit: Int = 16 << 20,
+        onSkippedMessage: (@Sendable (FeedError) -> Void)? = nil,
+        onStateChange: (@Sendable (FeedState) -> Void)? = nil
+    ) {
+        self.method = method
+        self.headers = headers
+        self.body = body
+        self.prepareRequest = prepareRequest
+        self.resumeFrom = resumeFrom
+        self.decoder = decoder
+        self.timeout = timeout
+        self.retry = retry
+        self.maximumRetryAfter = maximumRetryAfter
+        self.scheduler = scheduler
+        self.transport = transport
+        self.maximumMessageSize = maximumMessageSize
+        self.bufferLimit = bufferLimit
+        self.onSkippedMessage = onSkippedMessage
+        self.onStateChange = onStateChange
+    }
+}

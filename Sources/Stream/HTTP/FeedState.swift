@@ -1,0 +1,28 @@
+/// The state of a feed's connection, as `FeedOptions.onStateChange` reports it.
+public struct FeedState: Sendable, CustomStringConvertible {
+    /// What the feed is doing.
+    public struct Phase: Hashable, Sendable, CustomStringConvertible {
+        /// The name of the phase.
+        public let description: String
+
+        /// The first request, or the first after a wait, has not been answered yet.
+        public static let connecting: Phase = Phase(description: "connecting")
+        /// The server has answered. A long poll stays open from one poll to the next.
+        public static let open: Phase = Phase(description: "open")
+        /// The connection failed or ended, and the feed will make another.
+        public static let waitingToRetry: Phase = Phase(description: "waiting to retry")
+    }
+
+    /// What the feed is doing.
+    public let phase: Phase
+    /// When waiting to retry, for how many seconds.
+    public internal(set) var delay: Double?
+    /// When waiting to retry, why.
+    public internal(set) var reason: FeedError?
+
+    /// The phase, with the delay and the reason if there are any.
+    public var description: String {
+        guard let delay, let reason else { return phase.description }
+        return "\(phase) in \((delay * 100).rounded() / 100) s: \(reason)"
+    }
+}

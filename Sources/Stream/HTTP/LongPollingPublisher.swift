@@ -1,0 +1,68 @@
+import Foundation
+
+#if canImport(FoundationNetworking)
+    import FoundationNetworking
+#endif
+
+/// Follows an HTTP endpoint by long polling, and publishes each reply as a decoded JSON message.
+///
+///     LongPollingPublisher<Message>(url: url, interval: 0)
+///
+/// 204, 304, 408, an empty body and a quiet timeout all mean "ask again". When a server gives such answers at once,
+/// polls slow down to one a second.
+///
+/// - Demand: makes one request at a time, and only while there is demand. Each subscriber polls for itself.
+/// - Completion: never finishes. Transient failures are retried by `FeedOptions.retry`; others fail the feed.
+/// - Cancellation: stops the request in flight.
+public struct LongPollingPublisher<Message: Decodable & SendableMetatype>: Publisher, Sendable {
+    /// The decoded body of a reply.
+    public typealias Output = Message
+    /// Why the feed stopped.
+    public typealias Failure = FeedError
+
+    private let feed: Feed<Message>
+
+    /// Makes a feed that polls a URL.
+    ///
+    /// - Parameters:
+    ///   - url: The endpoint.
+    ///   - interval: The pause in seconds between a reply and the next request. It must not be negative.
+    ///   - cursor: How to ask for the next message. With nil, every request is the same.
+    ///   - options: Further settings.
+    public init(
+        url: URL,
+        interval: TimeInterval = 0,
+        cursor: FeedCursor<Message>? = .validators,
+        options: FeedOptions = FeedOptions()
+    ) {
+        self.init(request: URLRequest(url: url), interval: interval, cursor: cursor, options: options)
+    }
+
+    /// Makes a feed that polls with the URL, method, headers, body and timeout of a request.
+    public init(
+        request: URLRequest,
+        interval: TimeInterval = 0,
+        cursor: FeedCursor<Message>? = .validators,
+        options: FeedOptions = FeedOptions()
+    ) {
+        require(interval >= 0, "interval must be zero or more seconds, not \(interval)")
+        feed = Feed(
+            request: request,
+            style: .polling(interval: interval),
+            cursor: cursor,
+            options: options,
+            defaultHeaders: ["Accept": "application/json, */*;q=0.5"],
+            makeReader: { response, _ throws(FeedError) in try JSONBodyReader(response: response, options: options) }
+        )
+    }
+
+    /// Attaches a subscriber. The first request waits for its demand.
+    public func receive<S: Subscriber>(subscriber: S) where S.Input == Message, S.Failure == FeedError {
+        feed.map { $0.message }.receive(subscriber: subscriber)
+    }
+
+    /// Publishes each message with the position after it, to save and later pass as `FeedOptions.resumeFrom`.
+    public func withCursor() -> AnyPublisher<(message: Message, cursor: String?), FeedError> {
+        feed.eraseToAnyPublisher()
+    }
+}

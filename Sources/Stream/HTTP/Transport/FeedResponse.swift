@@ -1,0 +1,44 @@
+import Foundation
+
+/// The status and headers of an HTTP reply.
+public struct FeedResponse: Sendable, Equatable {
+    /// The status code, such as 200.
+    public var statusCode: Int
+    /// The header fields. The values of a repeated field are joined with commas.
+    public var headers: FeedHeaders
+
+    /// Makes a response.
+    public init(statusCode: Int, headers: FeedHeaders = [:]) {
+        self.statusCode = statusCode
+        self.headers = headers
+    }
+}
+
+extension FeedResponse {
+    /// The seconds that `Retry-After` asks for, whether it gives a number or a date.
+    var retryAfter: Double? {
+        guard let text: String = headers["Retry-After"]?.trimmingCharacters(in: .whitespaces) else { return nil }
+        if let seconds: Double = Double(text) { return seconds >= 0 ? seconds : nil }
+        // Measuring from the server's own date keeps a wrong clock on either side out of it.
+        let now: Date = headers["Date"].flatMap(Self.date) ?? Date()
+        return Self.date(from: text).map { max($0.timeIntervalSince(now), 0) }
+    }
+
+    /// Whether a body cut short could pass for a whole one: nothing marks its end, or it is compressed, and
+    /// libcurl takes an unfinished gzip stream for a finished one.
+    var mayHideTruncation: Bool {
+        headers["Content-Encoding"] != nil || (headers["Content-Length"] == nil && headers["Transfer-Encoding"] == nil)
+    }
+
+    private static func date(from text: String) -> Date? {
+        let formatter: DateFormatter = DateFormatter()
+        formatter.locale = Locale(identifier: "en_US_POSIX")
+        formatter.timeZone = TimeZone(secondsFromGMT: 0)
+        formatter.twoDigitStartDate = Date(timeIntervalSinceNow: -50 * 365 * 86_400)
+        for format in ["EEE, dd MMM yyyy HH:mm:ss zzz", "EEEE, dd-MMM-yy HH:mm:ss zzz", "EEE MMM d HH:mm:ss yyyy"] {
+            formatter.dateFormat = format
+            if let date: Date = formatter.date(from: text) { return date }
+        }
+        return nil
+    }
+}

@@ -1,0 +1,192 @@
+import Foundation
+
+#if canImport(FoundationNetworking)
+    import FoundationNetworking
+#endif
+
+/// The default transport, on `URLSession`.
+///
+/// It cannot pause a reply. On Linux, a server that closes the connection in the middle of its headers crashes
+/// `URLSession` and the process with it; `CurlTransport`, in StreamCurl, has neither fault.
+public final class URLSessionTransport: FeedTransport {
+    /// The transport that feeds use unless given another. It keeps no cookies.
+    public static let shared: URLSessionTransport = {
+        let configuration: URLSessionConfiguration = .ephemeral
+        configuration.httpShouldSetCookies = false
+        configuration.httpCookieStorage = nil
+        return URLSessionTransport(configuration: configuration)
+    }()
+
+    private let pooled: SessionRouter
+    private let configuration: URLSessionConfiguration
+
+    /// Makes a transport with sessions of its own, for settings such as a proxy or a cookie store.
+    ///
+    /// The configuration's cache, timeouts and limit on connections are overridden. Its additional headers are
+    /// left out, because they would follow a redirect to another origin: put them in `FeedOptions.headers`.
+    public init(configuration: URLSessionConfiguration) {
+        let adjusted: URLSessionConfiguration = configuration.copy() as? URLSessionConfiguration ?? configuration
+        adjusted.urlCache = nil
+        adjusted.httpAdditionalHeaders = nil
+        adjusted.timeoutIntervalForRequest = URLRequest.longestTimeout
+        adjusted.timeoutIntervalForResource = URLRequest.longestTimeout
+        // A waiting feed holds a connection, so the default of six would starve the seventh feed.
+        adjusted.httpMaximumConnectionsPerHost = 100_000
+        pooled = SessionRouter(configuration: adjusted)
+        self.configuration = adjusted
+    }
+
+    /// Starts a data task for the request.
+    public func send(_ request: FeedRequest, to receiver: any FeedReceiver) -> any FeedExchange {
+        var converted: URLRequest = URLRequest(url: request.url, cachePolicy: .reloadIgnoringLocalCacheData)
+        converted.httpMethod = request.method
+        converted.httpBody = request.body
+        // Feeds keep their own time, because URLSession rounds a timeout down to whole seconds.
+        converted.timeoutInterval = URLRequest.longestTimeout
+        for (name, value) in request.headers { converted.setValue(value, forHTTPHeaderField: name) }
+        #if canImport(FoundationNetworking)
+            // When a reused connection drops, URLSession sends the request again unasked, and without its body.
+            // Only a new session is sure to open a new connection.
+            if !request.isIdempotent || request.body != nil {
+                converted.setValue("close", forHTTPHeaderField: "Connection")
+                return SessionRouter(configuration: configuration).start(converted, for: receiver)
+            }
+        #endif
+        return pooled.start(converted, for: receiver)
+    }
+}
+
+private final class SessionRouter: Sendable {
+    private let session: URLSession
+    private let delegate: RoutingDelegate = RoutingDelegate()
+
+    init(configuration: URLSessionConfiguration) {
+        session = URLSession(configuration: configuration, delegate: delegate, delegateQueue: nil)
+    }
+
+    deinit { session.finishTasksAndInvalidate() }
+
+    func start(_ request: URLRequest, for receiver: any FeedReceiver) -> any FeedExchange {
+        let exchange: TaskExchange = TaskExchange()
+        URLSession.taskQueue.async { [self] in
+            guard !exchange.state.withLock({ $0.isCancelled }) else { return }
+            let task: URLSessionDataTask = session.dataTask(with: request)
+            delegate.routes.withLock { $0[task.taskIdentifier] = RoutingDelegate.Route(receiver: receiver) }
+            exchange.state.withLock { $0.task = task }
+            task.resume()
+        }
+        return exchange
+    }
+}
+
+private struct TaskExchange: FeedExchange {
+    let state: Locked<(task: URLSessionDataTask?, isCancelled: Bool)> = Locked((nil, false))
+
+    func cancel() {
+        state.withLock { $0.isCancelled = true }
+        URLSession.taskQueue.async { state.withLock { $0.task.take() }?.cancel() }
+    }
+}
+
+/// Hands each task's callbacks to its receiver, because on Linux a task's own delegate gets no data.
+private final class RoutingDelegate: NSObject, URLSessionDataDelegate, Sendable {
+    struct Route {
+        let receiver: any FeedReceiver
+        var hasResponse: Bool = false
+    }
+
+    let routes: Locked<[Int: Route]> = Locked([:])
+
+    func urlSession(
+        _ session: URLSession,
+        dataTask: URLSessionDataTask,
+        didReceive response: URLResponse,
+        completionHandler: @escaping @Sendable (URLSession.ResponseDisposition) -> Void
+    ) {
+        report(response, of: dataTask)
+        completionHandler(.allow)
+    }
+
+    func urlSession(_ session: URLSession, dataTask: URLSessionDataTask, didReceive data: Data) {
+        routes.withLock { $0[dataTask.taskIdentifier] }?.receiver.receive(data)
+    }
+
+    func urlSession(
+        _ session: URLSession,
+        task: URLSessionTask,
+        willPerformHTTPRedirection response: HTTPURLResponse,
+        newRequest request: URLRequest,
+        completionHandler: @escaping @Sendable (URLRequest?) -> Void
+    ) {
+        end(task, with: response, error: nil)
+        #if canImport(FoundationNetworking)
+            // Calling the handler crashes if the task is cancelled meanwhile.
+            task.cancel()
+        #else
+            completionHandler(nil)
+        #endif
+    }
+
+    func urlSession(
+        _ session: URLSession,
+        task: URLSessionTask,
+        didReceive challenge: URLAuthenticationChallenge,
+        completionHandler: @escaping @Sendable (URLSession.AuthChallengeDisposition, URLCredential?) -> Void
+    ) {
+        // A challenge with no response is part of the TLS handshake.
+        guard let response: URLResponse = challenge.failureResponse else {
+            return completionHandler(.performDefaultHandling, nil)
+        }
+        // On Linux, the default handling of a Basic challenge never completes.
+        end(task, with: response, error: nil)
+        completionHandler(.cancelAuthenticationChallenge, nil)
+    }
+
+    func urlSession(_ session: URLSession, task: URLSessionTask, didCompleteWithError error: (any Error)?) {
+        // A redirect status with no Location gets no response callback.
+        end(task, with: task.response, error: error.map(Self.normalize))
+    }
+
+    private func report(_ response: URLResponse?, of task: URLSessionTask) {
+        guard let response: HTTPURLResponse = response as? HTTPURLResponse, response.statusCode >= 200 else { return }
+        let route: Route? = routes.withLock { routes in
+            defer { routes[task.taskIdentifier]?.hasResponse = true }
+            return routes[task.taskIdentifier]
+        }
+        guard let route, !route.hasResponse else { return }
+        var headers: FeedHeaders = [:]
+        for (name, value) in response.allHeaderFields {
+            if let name: String = name.base as? String { headers[name] = value as? String }
+        }
+        route.receiver.receive(FeedResponse(statusCode: response.statusCode, headers: headers))
+    }
+
+    private func end(_ task: URLSessionTask, with response: URLResponse?, error: (any Error)?) {
+        report(response, of: task)
+        routes.withLock { $0.removeValue(forKey: task.taskIdentifier) }?.receiver.finish(throwing: error)
+    }
+
+    /// Drops the failing URL, which may hold secrets, and corrects the codes that mislead on Linux.
+    private static func normalize(_ error: any Error) -> any Error {
+        guard var code: URLError.Code = (error as? URLError)?.code else { return error }
+        let message: String = error.localizedDescription
+        if code == .unknown, message.lowercased().contains("certificate") {
+            code = .serverCertificateUntrusted
+        } else if code == .unsupportedURL {
+            // The feed checked the URL, so this is a reply that is not HTTP.
+            code = .badServerResponse
+        }
+        return URLError(code, userInfo: [NSLocalizedDescriptionKey: message])
+    }
+}
+
+extension URLRequest {
+    /// One year. On Linux, URLSession crashes on a timeout that is much longer.
+    static let longestTimeout: TimeInterval = 365 * 86_400
+}
+
+extension URLSession {
+    /// On Linux, making, resuming and cancelling a task each wait for a queue of URLSession's. Some hundred feeds
+    /// doing so at once would block every thread that Dispatch has, and leave none to run that queue.
+    static let taskQueue: DispatchQueue = DispatchQueue(label: "Stream.URLSessionTransport")
+}
