@@ -1,0 +1,98 @@
+#if Curl
+    import CCurl
+    import Foundation
+    import Stream
+
+    /// The thread that drives every transfer of one transport. Other threads only leave it commands.
+    // Unchecked: `mailbox` is locked, `curl_multi_wakeup` is safe on any thread, and the rest belongs to `run`.
+    final class CurlLoop: @unchecked Sendable {
+        enum Command {
+            case start(Int, FeedRequest, any FeedReceiver, certificateAuthorities: String?)
+            case resume(Int)
+            case cancel(Int)
+            case exitWhenIdle
+        }
+
+        private struct Mailbox {
+            var commands: [Command] = []
+            var lastID: Int = 0
+            var hasExited: Bool = false
+        }
+
+        private static let initialization: CURLcode = curl_global_init(Int(CURL_GLOBAL_SSL))
+
+        private let multi: UnsafeMutableRawPointer?
+        private let mailbox: Locked<Mailbox> = Locked(Mailbox())
+        private var transfers: [Int: CurlTransfer] = [:]
+        private var idsByHandle: [UnsafeMutableRawPointer: Int] = [:]
+        private var exitsWhenIdle: Bool = false
+
+        init() {
+            multi = Self.initialization == CURLE_OK ? curl_multi_init() : nil
+            guard multi != nil else { return }
+            let thread: Thread = Thread { self.run() }
+            thread.name = "StreamCurl"
+            thread.start()
+        }
+
+        deinit { curl_multi_cleanup(multi) }
+
+        func makeTransferID() -> Int {
+            mailbox.withLock { mailbox in
+                mailbox.lastID += 1
+                return mailbox.lastID
+            }
+        }
+
+        func submit(_ command: Command) {
+            guard multi != nil else {
+                if case .start(_, _, let receiver, _) = command { receiver.finish(throwing: CurlTransfer.setUpError) }
+                return
+            }
+            let needsWaking: Bool = mailbox.withLock { mailbox in
+                if !mailbox.hasExited { mailbox.commands.append(command) }
+                return mailbox.commands.count == 1
+            }
+            if needsWaking { curl_multi_wakeup(multi) }
+        }
+
+        private func run() {
+            while true {
+                for command in mailbox.withLock({ exchange(&$0.commands, with: []) }) { perform(command) }
+                var count: Int32 = 0
+                curl_multi_perform(multi, &count)
+                while let message: CURLMsg = curl_multi_info_read(multi, &count)?.pointee {
+                    guard message.msg == CURLMSG_DONE, let id: Int = idsByHandle[message.easy_handle] else { continue }
+                    remove(id)?.finish(message.data.result)
+                }
+                if exitsWhenIdle, transfers.isEmpty { return mailbox.withLock { $0.hasExited = true } }
+                // libcurl shortens the wait to suit its own timers.
+                curl_multi_poll(multi, nil, 0, 60_000, nil)
+            }
+        }
+
+        private func perform(_ command: Command) {
+            switch command {
+            case .start(let id, let request, let receiver, let authorities):
+                guard let transfer: CurlTransfer = CurlTransfer(request, receiver, certificateAuthorities: authorities),
+                    curl_multi_add_handle(multi, transfer.handle) == CURLM_OK
+                else { return receiver.finish(throwing: CurlTransfer.setUpError) }
+                transfers[id] = transfer
+                idsByHandle[transfer.handle] = id
+            case .resume(let id):
+                if let result: CURLcode = transfers[id]?.resume(), result != CURLE_OK { remove(id)?.finish(result) }
+            case .cancel(let id):
+                _ = remove(id)
+            case .exitWhenIdle:
+                exitsWhenIdle = true
+            }
+        }
+
+        private func remove(_ id: Int) -> CurlTransfer? {
+            guard let transfer: CurlTransfer = transfers.removeValue(forKey: id) else { return nil }
+            idsByHandle[transfer.handle] = nil
+            curl_multi_remove_handle(multi, transfer.handle)
+            return transfer
+        }
+    }
+#endif
