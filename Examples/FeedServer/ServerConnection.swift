@@ -1,0 +1,102 @@
+import Foundation
+import Stream
+
+/// A request that the server has read.
+package struct ServerRequest: Sendable {
+    package let method: String
+    /// The path and the query.
+    package let target: String
+    package let headers: FeedHeaders
+    package let body: Data
+}
+
+/// A handler's side of one connection. When the handler returns, the server reads the next request from it.
+package final class ServerConnection {
+    private static let maximumRequestSize: Int = 32 << 20
+
+    private let socket: Socket
+    private var unread: Data = Data()
+    private var isOpen: Bool = true
+
+    init(socket: Socket) {
+        self.socket = socket
+    }
+
+    /// Sends a whole reply, with its length.
+    package func respond(_ status: Int = 200, headers: FeedHeaders = [:], body: Data) {
+        var headers: FeedHeaders = headers
+        if status != 204, status != 304 { headers["Content-Length"] = String(body.count) }
+        send(Self.head(status, headers: headers) + body)
+    }
+
+    package func respond(_ status: Int = 200, headers: FeedHeaders = [:], text: String = "") {
+        respond(status, headers: headers, body: Data(text.utf8))
+    }
+
+    /// Starts a reply whose body follows through `sendChunk`. An empty chunk ends it.
+    package func startChunks(_ status: Int = 200, headers: FeedHeaders = [:]) {
+        var headers: FeedHeaders = headers
+        headers["Transfer-Encoding"] = "chunked"
+        send(Self.head(status, headers: headers))
+    }
+
+    @discardableResult
+    package func sendChunk(_ bytes: some Collection<UInt8>) -> Bool {
+        send(Data("\(String(bytes.count, radix: 16))\r\n".utf8) + Data(bytes) + Data("\r\n".utf8))
+    }
+
+    /// Sends bytes as they are, and says whether the client is still there.
+    @discardableResult
+    package func send(_ bytes: Data) -> Bool {
+        isOpen = isOpen && socket.write(bytes)
+        return isOpen
+    }
+
+    @discardableResult
+    package func send(_ text: String) -> Bool { send(Data(text.utf8)) }
+
+    /// Closes the connection when the handler returns: in the usual way, or with a TCP reset.
+    package func close(resetting: Bool = false) {
+        if resetting { socket.resetOnClose() }
+        isOpen = false
+    }
+
+    /// Waits for the client to go away, and says whether it did so in time.
+    @discardableResult
+    package func waitForClose(seconds: Double = 60) -> Bool {
+        while isOpen, socket.waitForInput(seconds: seconds) { readMore() }
+        return !isOpen
+    }
+
+    func readRequest() -> ServerRequest? {
+        let blankLine: Data = Data("\r\n\r\n".utf8)
+        while isOpen, unread.range(of: blankLine) == nil { readMore() }
+        guard isOpen, let end: Range<Int> = unread.range(of: blankLine) else { return nil }
+        let lines: [String] = String(decoding: unread[..<end.lowerBound], as: UTF8.self).components(separatedBy: "\r\n")
+        let words: [Substring] = lines[0].split(separator: " ")
+        var headers: FeedHeaders = [:]
+        for line in lines.dropFirst() {
+            guard let colon: String.Index = line.firstIndex(of: ":") else { return nil }
+            headers[String(line[..<colon])] = String(line[colon...].dropFirst().drop { $0 == " " })
+        }
+        let length: Int = Int(headers["Content-Length"] ?? "0") ?? -1
+        guard words.count == 3, (0...Self.maximumRequestSize).contains(length) else { return nil }
+        unread = Data(unread[end.upperBound...])
+        while isOpen, unread.count < length { readMore() }
+        guard isOpen else { return nil }
+        let body: Data = Data(unread.prefix(length))
+        unread = Data(unread.dropFirst(length))
+        return ServerRequest(method: String(words[0]), target: String(words[1]), headers: headers, body: body)
+    }
+
+    private func readMore() {
+        let bytes: [UInt8] = socket.read()
+        unread.append(contentsOf: bytes)
+        if bytes.isEmpty || unread.count > Self.maximumRequestSize { isOpen = false }
+    }
+
+    private static func head(_ status: Int, headers: FeedHeaders) -> Data {
+        let fields: String = headers.map { "\($0.name): \($0.value)\r\n" }.joined()
+        return Data("HTTP/1.1 \(status) Status\r\n\(fields)\r\n".utf8)
+    }
+}

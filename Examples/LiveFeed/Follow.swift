@@ -1,0 +1,58 @@
+import Foundation
+import Stream
+
+/// Prints each message of the feed at `url`.
+func follow(_ url: URL, arguments: Arguments) async throws {
+    let contact: ServerContact = ServerContact()
+    let options: FeedOptions = FeedOptions(
+        decoder: VerbatimDecoder(),
+        retry: .exponential(shouldRetry: contact.shouldRetry),
+        onStateChange: contact.note
+    )
+    let messages: AnyPublisher<String, FeedError> =
+        switch arguments.format {
+        case .poll:
+            LongPollingPublisher<String>(url: url, interval: arguments.interval, options: options).eraseToAnyPublisher()
+        case .events:
+            ServerSentEventsPublisher(url: url, options: options)
+                .map { $0.data.replacingOccurrences(of: "\n", with: "\\n") }
+                .eraseToAnyPublisher()
+        case .lines:
+            JSONLinesPublisher<String>(url: url, options: options).eraseToAnyPublisher()
+        }
+    for try await message in messages.prefix(arguments.count).values { Terminal.printLine(message) }
+}
+
+/// Retries for ever once the server has answered. Until then a few failures suggest a mistyped URL.
+private final class ServerContact: Sendable {
+    /// Nil once the server has answered.
+    private let triesLeft: Locked<Int?> = Locked(3)
+
+    func shouldRetry(_ error: any Error) -> Bool {
+        guard let error: FeedError = error as? FeedError, error.isTransient else { return false }
+        return triesLeft.withLock { tries in
+            tries = error.statusCode == nil ? tries.map { $0 - 1 } : nil
+            return tries != 0
+        }
+    }
+
+    func note(_ state: FeedState) {
+        if state.phase == .open { triesLeft.withLock { $0 = nil } }
+        if state.phase == .waitingToRetry, triesLeft.withLock({ $0 == nil }) { Terminal.printNote(state.description) }
+    }
+}
+
+/// Checks that a message is JSON, and gives its text on one line, with its numbers and order of keys untouched.
+// Unchecked: it adds no state.
+private final class VerbatimDecoder: JSONDecoder, @unchecked Sendable {
+    override func decode<Value: Decodable>(_ type: Value.Type, from data: Data) throws -> Value {
+        _ = try JSONSerialization.jsonObject(with: data, options: .fragmentsAllowed)
+        // JSON has line breaks only between its tokens.
+        let line: String? = String(validating: data, as: UTF8.self)?
+            .split { $0 == "\n" || $0 == "\r" || $0 == "\r\n" }
+            .map { $0.trimmingCharacters(in: .whitespaces) }
+            .joined()
+        guard let value: Value = line as? Value else { throw CocoaError(.fileReadInapplicableStringEncoding) }
+        return value
+    }
+}
