@@ -1,0 +1,34 @@
+import Foundation
+import Stream
+
+#if Curl
+    import StreamCurl
+#endif
+
+/// Measures the network feeds against a server in a child process, and fails if a budget is missed.
+@main
+enum FeedBenchmarks {
+    static var transports: [String: any FeedTransport] {
+        #if Curl
+            ["urlsession": URLSessionTransport.shared, "curl": CurlTransport.shared]
+        #else
+            ["urlsession": URLSessionTransport.shared]
+        #endif
+    }
+
+    static func main() throws {
+        let arguments = Array(CommandLine.arguments.dropFirst())
+        if arguments == ["serve"] { return try BenchmarkServer.serve() }
+        let workloads = ["rate": measureRate, "stall": measureStall, "flat": measureFlatness]
+        guard arguments.count == 2, let workload = workloads[arguments[0]], let transport = transports[arguments[1]]
+        else {
+            print("usage: feed-benchmarks rate|stall|flat urlsession|curl   (curl needs --traits Curl)")
+            exit(2)
+        }
+        let server = try BenchmarkServer()
+        let isWithinBudget = workload(server, transport)
+        server.stop()
+        print(isWithinBudget ? "within budget" : "OVER BUDGET")
+        exit(isWithinBudget ? 0 : 1)
+    }
+}
