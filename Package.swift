@@ -9,6 +9,11 @@ let package: Package = Package(
         .library(name: "Stream", targets: ["Stream"]),
         .library(name: "StreamTesting", targets: ["StreamTesting"]),
         .library(name: "StreamStore", targets: ["StreamStore"]),
+        .library(name: "StreamCurl", targets: ["StreamCurl"]),
+    ],
+    traits: [
+        .trait(name: "Curl", description: "Builds StreamCurl, which needs the headers of libcurl."),
+        .default(enabledTraits: []),
     ],
     targets: [
         .target(name: "Stream"),
@@ -29,6 +34,17 @@ let package: Package = Package(
         .testTarget(
             name: "StreamStoreTests", dependencies: ["Stream", "StreamStore", "store-test-driver", "recipes"],
             exclude: ["Fixtures"]),
+
+        .systemLibrary(name: "CCurl"),
+        .target(
+            name: "StreamCurl", dependencies: ["Stream", .target(name: "CCurl", condition: .when(traits: ["Curl"]))]),
+        .target(name: "FeedServer", dependencies: ["Stream"], path: "Examples/FeedServer"),
+        .executableTarget(name: "live-feed", dependencies: ["Stream", "FeedServer"], path: "Examples/LiveFeed"),
+        .executableTarget(
+            name: "feed-benchmarks", dependencies: ["Stream", "StreamCurl", "FeedServer"],
+            path: "Tests/Benchmarks/Feeds"),
+        .testTarget(
+            name: "StreamHTTPTests", dependencies: ["Stream", "StreamTesting", "StreamCurl", "FeedServer", "live-feed"]),
     ],
     swiftLanguageModes: [.v6]
 )
