@@ -1,0 +1,80 @@
+import Stream
+
+extension Validation where Value: Sendable {
+    /// Adds a rule whose answer takes time: the first value of the publisher that `isValid` returns.
+    ///
+    /// Once a value has met the earlier rules it is pending. It is asked about when it has stood for `debounce`, and a
+    /// change cancels the question. The answer arrives on `scheduler`. If the publisher fails or ends without one, the
+    /// error is `failureMessage`.
+    ///
+    /// Nothing is asked while nobody subscribes. Keep the result, since its subscribers share each question.
+    @preconcurrency public func checking<S: Scheduler & Sendable, Answer: Publisher & SendableMetatype>(
+        debounce: S.SchedulerTimeType.Stride, scheduler: S, errorMessage: String,
+        failureMessage: String = "This could not be checked", isValid: @escaping @Sendable (Value) -> Answer
+    ) -> Validation where Answer.Output == Bool, S.SchedulerTimeType.Stride: Sendable {
+        awaitingVerdicts { value in
+            Just(value).delay(for: debounce, scheduler: scheduler)
+                .flatMap { value in
+                    isValid(value).first()
+                        .map { $0 ? [] : [ValidationError(message: errorMessage)] }
+                        .catch { Just([ValidationError(message: failureMessage, underlyingError: $0)]) }
+                        .replaceEmpty(with: [ValidationError(message: failureMessage)])
+                }
+                .receive(on: scheduler).eraseToAnyPublisher()
+        }
+    }
+
+    /// Adds a rule whose answer takes time, and comes from an async closure.
+    ///
+    /// It behaves like the form that takes a publisher. A change cancels the closure's task, and a throw gives
+    /// `failureMessage`.
+    @preconcurrency public func checking<S: Scheduler & Sendable>(
+        debounce: S.SchedulerTimeType.Stride, scheduler: S, errorMessage: String,
+        failureMessage: String = "This could not be checked", isValid: @escaping @Sendable (Value) async throws -> Bool
+    ) -> Validation where S.SchedulerTimeType.Stride: Sendable {
+        checking(debounce: debounce, scheduler: scheduler, errorMessage: errorMessage, failureMessage: failureMessage) {
+            (value: Value) -> AnyPublisher<Bool, any Error> in
+            answer { try await isValid(value) }
+        }
+    }
+
+    private func awaitingVerdicts(
+        from ask: @escaping @Sendable (Value) -> AnyPublisher<[ValidationError], Never>
+    ) -> Validation {
+        let verdict: Locked<Revision<[ValidationError]>?> = Locked(nil)
+        let checks: AnyPublisher<AnyPublisher<Void, Never>, Never> = statePublisher.map { state in
+            verdict.exchange(nil)
+            guard state.isValid else { return Just(()).eraseToAnyPublisher() }
+            return ask(state.value)
+                .map { errors in
+                    warnOwner()
+                    verdict.exchange(Revision(value: errors, number: state.revision))
+                }
+                .prepend(()).eraseToAnyPublisher()
+        }.eraseToAnyPublisher()
+        let signals: AnyPublisher<Void, Never> = checks.switchToLatest().share(replay: 1).eraseToAnyPublisher()
+        return Validation(warnOwner: warnOwner) {
+            var state: FieldState<Value> = read()
+            guard state.isValid else { return state }
+            if let verdict: Revision<[ValidationError]> = verdict.withLock({ $0 }), verdict.number == state.revision {
+                state.errors = verdict.value
+            } else {
+                state.isPending = true
+            }
+            return state
+        } changes: {
+            signals
+        }
+    }
+}
+
+/// Starts `work` at once, and cancels it when the subscriber does.
+private func answer(from work: @escaping @Sendable () async throws -> Bool) -> AnyPublisher<Bool, any Error> {
+    var task: Task<Void, Never>?
+    let future: Future<Bool, any Error> = Future { promise in
+        task = Task {
+            do { promise(.success(try await work())) } catch { promise(.failure(error)) }
+        }
+    }
+    return future.handleEvents(receiveCancel: { [task] in task?.cancel() }).eraseToAnyPublisher()
+}
