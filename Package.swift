@@ -8,6 +8,7 @@ let package: Package = Package(
     products: [
         .library(name: "Stream", targets: ["Stream"]),
         .library(name: "StreamTesting", targets: ["StreamTesting"]),
+        .library(name: "StreamValidation", targets: ["StreamValidation"]),
         .library(name: "StreamStore", targets: ["StreamStore"]),
         .library(name: "StreamCurl", targets: ["StreamCurl"]),
     ],
@@ -18,6 +19,11 @@ let package: Package = Package(
     targets: [
         .target(name: "Stream"),
         .target(name: "StreamTesting", dependencies: ["Stream"]),
+
+        .target(name: "StreamValidation", dependencies: ["Stream"]),
+        .executableTarget(name: "sign-up", dependencies: ["Stream", "StreamValidation"], path: "Examples/SignUp"),
+        .testTarget(
+            name: "StreamValidationTests", dependencies: ["Stream", "StreamTesting", "StreamValidation", "sign-up"]),
 
         .systemLibrary(name: "CStreamSQLite"),
         .target(
