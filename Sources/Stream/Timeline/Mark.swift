@@ -1,0 +1,77 @@
+/// One thing that happens to a subscription, as timelines and marble tests write it.
+package enum Mark: Equatable, Sendable {
+    case subscription
+    case request(Subscribers.Demand)
+    case cancel
+    case value(String)
+    case finish
+    case failure(String)
+
+    /// Whether it belongs in the row of what the subscriber does, and not in that of what the publisher sends.
+    package var isControl: Bool {
+        switch self {
+        case .subscription, .request, .cancel: true
+        case .value, .finish, .failure: false
+        }
+    }
+
+    package var symbol: String {
+        switch self {
+        case .subscription: "^"
+        case .request(let demand): demand.max.map { Self.symbol(naming: String($0)) } ?? "*"
+        case .cancel: "!"
+        case .value(let name): Self.symbol(naming: name)
+        case .finish: "|"
+        case .failure: "#"
+        }
+    }
+
+    package static func isBareName(_ character: Character) -> Bool { character.isLetter || character.isNumber }
+
+    private static func symbol(naming name: String) -> String {
+        if name.count == 1, name.allSatisfy(isBareName) { return name }
+        return "[" + name.printable(escaping: ["]", "\\"]) + "]"
+    }
+}
+
+extension [Mark] {
+    /// The marks of one tick, with neighbouring requests added up.
+    package var addingUpRequests: [Mark] {
+        reduce(into: []) { marks, mark in
+            guard case .request(let more) = mark, case .request(let earlier)? = marks.last else {
+                return marks.append(mark)
+            }
+            marks[marks.count - 1] = .request(earlier + more)
+        }
+    }
+}
+
+extension String {
+    /// The text with escapes for what would break a line, steer a terminal, reorder the text or be illegal in XML.
+    func printable(escaping specials: [Unicode.Scalar] = []) -> String {
+        unicodeScalars.reduce(into: "") { text, scalar in
+            let category: Unicode.GeneralCategory = scalar.properties.generalCategory
+            if [.control, .lineSeparator, .paragraphSeparator].contains(category) || scalar.properties.isBidiControl
+                || scalar.properties.isNoncharacterCodePoint
+            {
+                text += "\\u{\(String(scalar.value, radix: 16))}"
+            } else {
+                if specials.contains(scalar) { text += "\\" }
+                text.unicodeScalars.append(scalar)
+            }
+        }
+    }
+
+    /// About how many columns of a terminal it takes: two for an emoji or an East Asian character.
+    var displayWidth: Int {
+        reduce(0) { width, character in
+            let isWide: Bool = character.unicodeScalars.contains { scalar in
+                switch scalar.value {
+                case 0x1100...0x115F, 0x2E80...0xA4CF, 0xAC00...0xD7A3, 0xFE0F, 0xFF01...0xFF60: true
+                default: scalar.properties.isEmojiPresentation || scalar.properties.isIdeographic
+                }
+            }
+            return width + (isWide ? 2 : 1)
+        }
+    }
+}
