@@ -1,0 +1,57 @@
+import Stream
+
+/// What really happened in a marble test, and when. Any thread may add to it.
+final class MarbleLog: Sendable {
+    /// Reaching it means that a stream never ends.
+    static let limit: Int = 10_000
+    private static let ticksShownPastDifference: Int = 40
+
+    private let scheduler: VirtualScheduler
+    private let tick: SchedulerDuration
+    private let entries: Locked<[(time: Int64, mark: Mark)]> = Locked([])
+
+    init(scheduler: VirtualScheduler, tick: SchedulerDuration) {
+        self.scheduler = scheduler
+        self.tick = tick
+    }
+
+    var isFull: Bool { entries.withLock { $0.count >= Self.limit } }
+
+    func add(_ mark: Mark) {
+        let time: Int64 = scheduler.now.offset.magnitude
+        entries.withLock { $0.append((time, mark)) }
+    }
+
+    /// The two rows with their first difference marked, or nil if there is none.
+    func mismatch(with expected: Diagram) -> String? {
+        var marks: [Int: [Mark]] = [:]
+        var betweenTicks: Set<Int> = []
+        var notes: [String] = []
+        for (time, mark) in entries.withLock({ $0 }) {
+            let index: Int = Int(clamping: time / tick.magnitude)
+            marks[index, default: []].append(mark)
+            if time % tick.magnitude != 0 { betweenTicks.insert(index) }
+            if case .failure(let error) = mark { notes.append("# is \(error)") }
+        }
+        let wanted: [String] = expected.ticks.map(Self.cell)
+        func actual(at index: Int) -> String {
+            Self.cell(marks[index] ?? []) + (betweenTicks.contains(index) ? "~" : "")
+        }
+        let differences: [Int] = (Array(wanted.indices) + marks.keys).filter { index in
+            actual(at: index) != (index < wanted.count ? wanted[index] : "-")
+        }
+        guard let first: Int = differences.min() else { return nil }
+
+        if !betweenTicks.isEmpty { notes.append("~ marks events that came after the tick began; use a shorter tick") }
+        let last: Int = max(marks.keys.max() ?? 0, first)
+        let lastShown: Int = min(last, max(first, wanted.count) + Self.ticksShownPastDifference)
+        let rows: [TextRow] = [
+            TextRow("expected", cells: wanted),
+            TextRow("actual", cells: (0...lastShown).map(actual) + (lastShown < last ? ["…"] : [])),
+            TextRow("", cells: Array(repeating: " ", count: first) + ["^"]),
+        ]
+        return (["first at tick \(first)"] + TextRow.aligned(rows) + notes).joined(separator: "\n")
+    }
+
+    private static func cell(_ marks: [Mark]) -> String { TextRow.cell(marks.addingUpRequests.map(\.symbol)) }
+}

@@ -1,0 +1,110 @@
+import Stream
+import StreamTesting
+import Testing
+
+@Suite struct TimeMarbleTests {
+    @Test func delayShiftsValuesAndBothCompletions() {
+        withMarbles { m in
+            m.expect(m.cold("-a(bc)-|").delay(for: 2, scheduler: m.scheduler), "---a(bc)-|")
+            m.expect(m.cold("-a#", error: Trouble.first).delay(for: 2, scheduler: m.scheduler), "---a#")
+        }
+    }
+
+    @Test func delayForwardsDemandAndFallsSilentOnCancel() {
+        withMarbles { m in
+            let source = m.cold("abc------|")
+            m.expect(source.delay(for: 2, scheduler: m.scheduler), "---a--b", subscriber: "-1--1-1-!")
+            m.expectDemand(on: source, "^1--1-1-!")
+            m.expect(m.cold("a|").delay(for: 2, scheduler: m.scheduler), "--a", subscriber: "*--!")
+        }
+    }
+
+    @Test func debounceWaitsForQuietAndDiscardsOnCompletion() {
+        withMarbles { m in
+            let source = m.cold("-a-b-----c-|")
+            m.expect(source.debounce(for: 3, scheduler: m.scheduler), "------b----|")
+            m.expect(source.debounce(for: 3, scheduler: m.scheduler, flushesOnFinish: true), "------b----(c|)")
+            let failing = m.cold("-a#", error: Trouble.first)
+            m.expect(failing.debounce(for: 3, scheduler: m.scheduler, flushesOnFinish: true), "--#")
+        }
+    }
+
+    @Test func debounceAsksForAllAndLosesUnrequestedValues() {
+        withMarbles { m in
+            let source = m.cold("a---b---c---d")
+            m.expect(source.debounce(for: 2, scheduler: m.scheduler), "--a-------c", subscriber: "1------2-----!")
+            m.expectDemand(on: source, "(^*)------------!")
+        }
+    }
+
+    @Test func throttlePicksTheNewestOrTheFirst() {
+        withMarbles { m in
+            let source = m.cold("-(ab)cd------e-|")
+            m.expect(source.throttle(for: 4, scheduler: m.scheduler, latest: true), "-b---d----e-|")
+            m.expect(source.throttle(for: 4, scheduler: m.scheduler, latest: false), "-a---c----e-|")
+            m.expect(m.cold("ab|").throttle(for: 4, scheduler: m.scheduler, latest: true), "a---(b|)")
+            m.expect(m.cold("ab").throttle(for: 4, scheduler: m.scheduler, latest: true), "a", subscriber: "*-!")
+        }
+    }
+
+    @Test func throttleAsksForAllAndLosesUnrequestedValues() {
+        withMarbles { m in
+            let source = m.cold("a--b--c|")
+            m.expect(source.throttle(for: 2, scheduler: m.scheduler, latest: true), "a-----c|", subscriber: "1---1")
+            m.expectDemand(on: source, "(^*)")
+        }
+    }
+
+    @Test func timeoutRestartsWithEachValue() {
+        withMarbles { m in
+            let source = m.cold("--a--b------c")
+            m.expect(source.timeout(4, scheduler: m.scheduler), "--a--b---|", subscriber: "3")
+            m.expectDemand(on: source, "(^3)--------!")
+            let quiet = m.cold("", error: Trouble.first)
+            m.expect(quiet.timeout(2, scheduler: m.scheduler) { .second }, "--#", error: .second)
+            m.expect(m.cold("-a|").timeout(2, scheduler: m.scheduler), "-a|")
+        }
+    }
+
+    @Test func timeoutRunsWithoutDemandAndRestartsAtTheFirstRequest() {
+        withMarbles { m in
+            m.expect(m.cold("a").timeout(3, scheduler: m.scheduler), "---|", subscriber: "^")
+            m.expect(m.cold("").timeout(3, scheduler: m.scheduler), "-----|", subscriber: "--1-1")
+            m.expect(m.cold("").timeout(3, scheduler: m.scheduler), "", subscriber: "1!")
+        }
+    }
+
+    @Test func collectByTimeFlushesOnFinishAndDiscardsOnFailure() {
+        withMarbles { m in
+            let strategy = Publishers.TimeGroupingStrategy.byTime(m.scheduler, 3)
+            m.expect(m.cold("-ab-c-----d|").collect(strategy).map { $0.joined() }, "---[ab]--c----(d|)")
+            m.expect(m.cold("-a--b#", error: Trouble.first).collect(strategy).map { $0.joined() }, "---a-#")
+        }
+    }
+
+    @Test func collectByTimeAsksForOneAtATime() {
+        withMarbles { m in
+            let source = m.cold("-ab")
+            m.expect(source.collect(.byTime(m.scheduler, 3)).map { $0.joined() }, "---[ab]", subscriber: "1")
+            m.expectDemand(on: source, "(^1)11")
+        }
+    }
+
+    @Test func collectByTimeOrCountAsksForDemandTimesCount() {
+        withMarbles { m in
+            let source = m.cold("-abc")
+            let batches = source.collect(.byTimeOrCount(m.scheduler, 5, 2)).map { $0.joined() }
+            m.expect(batches, "--[ab]--c", subscriber: "2")
+            m.expectDemand(on: source, "(^4)")
+        }
+    }
+
+    @Test func measureIntervalForwardsDemand() {
+        withMarbles { m in
+            let source = m.cold("--a-b--c|")
+            let intervals = source.measureInterval(using: m.scheduler)
+            m.expect(intervals, "--2---41|", values: ["1": 1, "2": 2, "4": 4], subscriber: "1-----2")
+            m.expectDemand(on: source, "(^1)-----2")
+        }
+    }
+}
