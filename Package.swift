@@ -20,6 +20,8 @@ let package: Package = Package(
         .target(name: "Stream"),
         .target(name: "StreamTesting", dependencies: ["Stream"]),
 
+        .testTarget(name: "StreamMarbleTests", dependencies: ["Stream", "StreamTesting"]),
+
         .target(name: "StreamValidation", dependencies: ["Stream"]),
         .executableTarget(name: "sign-up", dependencies: ["Stream", "StreamValidation"], path: "Examples/SignUp"),
         .testTarget(
