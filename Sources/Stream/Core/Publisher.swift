@@ -16,7 +16,7 @@ public protocol Publisher<Output, Failure> {
 
 extension Publisher {
     /// Attaches `subscriber`.
-    @inlinable public func subscribe<S: Subscriber<Output, Failure>>(_ subscriber: S) {
+    @_transparent public func subscribe<S: Subscriber<Output, Failure>>(_ subscriber: S) {
         receive(subscriber: subscriber)
     }
 }

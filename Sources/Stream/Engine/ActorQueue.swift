@@ -11,6 +11,7 @@ import Synchronization
     }()
 
     private let actor: any Actor
+    private let isClosed: Atomic<Bool> = Atomic(false)
     private let mailbox: Mailbox<() -> Void> = Mailbox()
     /// The thread that is known to be running the actor right now, or zero.
     private let trustedThread: Atomic<UInt> = Atomic(0)
@@ -38,14 +39,17 @@ import Synchronization
     }
 
     /// Discards the work that is waiting, and all that is submitted later.
-    @usableFromInline func close() { mailbox.close() }
+    @usableFromInline func close() {
+        isClosed.store(true, ordering: .relaxed)
+        mailbox.close()
+    }
 
     private var isOnActor: Bool {
         trustedThread.load(ordering: .relaxed) == currentThread()
             || actor === MainActor.shared && DispatchQueue.getSpecific(key: Self.mainQueueKey) == true
     }
 
-    private func drain() { mailbox.drain { $0() } }
+    private func drain() { mailbox.drain { if !isClosed.load(ordering: .relaxed) { $0() } } }
 
     private func scheduleDrain() {
         // A task made this way is queued on the actor directly, so it keeps its order with the sender's later calls.
@@ -57,10 +61,4 @@ import Synchronization
         }
         unsafeBitCast(spawn, to: ((any Actor) -> Void).self)(actor)
     }
-}
-
-/// Makes `closure` callable without `await`. The caller must be on its actor, if it has one.
-@inlinable @inline(__always)
-func assumingIsolation<Input, Result>(_ closure: @escaping @isolated(any) (Input) -> Result) -> (Input) -> Result {
-    unsafeBitCast(closure, to: ((Input) -> Result).self)
 }

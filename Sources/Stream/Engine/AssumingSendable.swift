@@ -9,6 +9,6 @@
     unsafeBitCast(closure, to: (@Sendable (Input) -> Result).self)
 }
 
-func assumingSendable<Input>(_ closure: @escaping (Input, Input) -> Bool) -> @Sendable (Input, Input) -> Bool {
-    unsafeBitCast(closure, to: (@Sendable (Input, Input) -> Bool).self)
+func assumingSendable<A, B, Result>(_ closure: @escaping (A, B) -> Result) -> @Sendable (A, B) -> Result {
+    unsafeBitCast(closure, to: (@Sendable (A, B) -> Result).self)
 }

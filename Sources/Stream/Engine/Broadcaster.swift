@@ -2,17 +2,22 @@
 ///
 /// The lock guards the members, the history, the completion and the upstreams. The gate guards `handedOver`.
 @usableFromInline final class Broadcaster<Output, Failure: Error>: @unchecked Sendable {
-    @usableFromInline typealias Event = Subscribers.Event<Output, Failure>
+
     /// In order of subscription. A cancelled member leaves a gap until gaps make up half of the list.
     @usableFromInline typealias Audience = ContiguousArray<Member?>
 
-    @usableFromInline struct Member {
+    @usableFromInline final class Member {
         @usableFromInline let ticket: SubjectSubscription
-        @usableFromInline let receive: (Event) -> Subscribers.Demand
+        @usableFromInline let onValue: (Output) -> Subscribers.Demand
+        @usableFromInline let onCompletion: (Subscribers.Completion<Failure>) -> Void
 
-        @inlinable init(ticket: SubjectSubscription, receive: @escaping (Event) -> Subscribers.Demand) {
+        @inlinable init(
+            ticket: SubjectSubscription, onValue: @escaping (Output) -> Subscribers.Demand,
+            onCompletion: @escaping (Subscribers.Completion<Failure>) -> Void
+        ) {
             self.ticket = ticket
-            self.receive = receive
+            self.onValue = onValue
+            self.onCompletion = onCompletion
         }
     }
 
@@ -38,43 +43,53 @@
     // MARK: Sending
 
     @inlinable func send(_ value: Output) {
-        inOrder { _ in
-            admit(value)
-        } deliver: { [self] audience in
-            deliver(value, to: audience)
-        }
+        let ownsGate: Bool = gate.enter()
+        let audience: Audience = admit(value)
+        guard ownsGate else { return handOver(value, for: audience) }
+        deliver(value, to: audience)
+        leave()
     }
 
-    @inlinable func send(completion: Subscribers.Completion<Failure>) {
+    @usableFromInline func send(completion: Subscribers.Completion<Failure>) {
         inOrder { _ in
+            var audience: Audience = []
             lock.withLock {
-                var audience: Audience = []
-                guard self.completion == nil else { return audience }
+                guard self.completion == nil else { return }
                 self.completion = completion
                 swap(&audience, &members)
-                return audience
             }
+            return audience
         } deliver: { [upstreams] audience in
             upstreams.cancel()
-            for case let member? in audience { member.ticket.complete { _ = member.receive(.completion(completion)) } }
+            for case let member? in audience { member.ticket.complete { member.onCompletion(completion) } }
         }
     }
 
     /// Calls `admit` and takes a place in the order of deliveries, as one step. `deliver` runs when that place is due.
-    @inlinable @inline(__always) func inOrder(
-        admit: (_ isDelayed: Bool) -> Audience, deliver: @escaping (Audience) -> Void
-    ) {
-        guard gate.enter() else {
-            let audience: Audience = admit(true)
-            return handedOver.append { deliver(audience) }
-        }
-        deliver(admit(false))
+    ///
+    /// `send` takes the same steps without the closures, which would be allocated for every value.
+    func inOrder(admit: (_ isDelayed: Bool) -> Audience, deliver: @escaping (Audience) -> Void) {
+        let ownsGate: Bool = gate.enter()
+        let audience: Audience = admit(!ownsGate)
+        guard ownsGate else { return handedOver.append { deliver(audience) } }
+        deliver(audience)
+        leave()
+    }
+
+    @usableFromInline func handOver(_ value: Output, for audience: Audience) {
+        handedOver.append { self.deliver(value, to: audience) }
+    }
+
+    @inlinable @inline(__always) func leave() {
         if !handedOver.isEmpty || !gate.leaveIfUndisturbed() { drainAndLeave() }
     }
 
     /// Records `value`, and returns those who were subscribed at that moment.
     @inlinable @inline(__always) func admit(_ value: Output) -> Audience {
-        guard historyLimit > 0 else { return lock.withLock { members } }
+        historyLimit == 0 ? lock.copy(members) : admitToHistory(value)
+    }
+
+    @usableFromInline func admitToHistory(_ value: Output) -> Audience {
         let (audience, displaced): (Audience, Output?) = lock.withLock {
             guard completion == nil else { return ([], nil) }
             return (members, remember(value))
@@ -91,8 +106,15 @@
     }
 
     @inlinable @inline(__always) func deliver(_ value: Output, to audience: Audience) {
-        for case let member? in audience where member.ticket.demand.take() {
-            member.ticket.demand.add(member.receive(.value(value)))
+        // The audience keeps its members alive, so they are read without being retained one by one.
+        audience.withUnsafeBufferPointer { members in
+            members.withMemoryRebound(to: Unmanaged<Member>?.self) { members in
+                for case let member? in members {
+                    member._withUnsafeGuaranteedRef { member in
+                        if member.ticket.demand.take() { member.ticket.demand.add(member.onValue(value)) }
+                    }
+                }
+            }
         }
     }
 
@@ -107,13 +129,8 @@
     /// Attaches a subscriber that misses whatever it has not requested.
     @inlinable func attach<S: Subscriber<Output, Failure>>(_ subscriber: S) {
         let ticket: SubjectSubscription = makeTicket()
-        let member: Member = Member(ticket: ticket) { event in
-            switch event {
-            case .value(let value): return subscriber.receive(value)
-            case .completion(let completion): subscriber.receive(completion: completion)
-            }
-            return .none
-        }
+        let member: Member = Member(
+            ticket: ticket, onValue: { subscriber.receive($0) }, onCompletion: { subscriber.receive(completion: $0) })
         if let completion: Subscribers.Completion<Failure> = lock.withLock({ enrol(member) }) {
             return subscriber.receiveOnly(completion)
         }
@@ -127,14 +144,11 @@
     func attachWithHistory<S: Subscriber<Output, Failure>>(_ subscriber: S, replaysAfterCompletion: Bool) {
         let outlet: Outlet<Output, Failure> = Outlet(subscriber)
         let ticket: SubjectSubscription = makeTicket()
-        let member: Member = Member(ticket: ticket) { [historyLimit] event in
-            outlet.withTurn {
-                switch event {
-                case .value(let value): outlet.emit(value, keepingNewest: historyLimit)
-                case .completion(let completion): outlet.end(completion, isPatient: replaysAfterCompletion)
-                }
-            }
+        let member: Member = Member(ticket: ticket) { [historyLimit] value in
+            outlet.withTurn { outlet.emit(value, keepingNewest: historyLimit) }
             return .none
+        } onCompletion: { completion in
+            outlet.withTurn { outlet.end(completion, isPatient: replaysAfterCompletion) }
         }
         ticket.open()
         ticket.request(.unlimited)
@@ -146,7 +160,7 @@
             return enrol(member)
         }
         outlet.inlets.onClose { ticket.cancel() }
-        if let ending { _ = member.receive(.completion(ending)) }
+        if let ending { member.onCompletion(ending) }
         outlet.open()
     }
 

@@ -5,7 +5,7 @@
     @usableFromInline let outlet: Outlet<Output, Failure>
     @usableFromInline let pacer: Pacer
     @usableFromInline let rows: Counter = Counter()
-    @usableFromInline @exclusivity(unchecked) var readRow: (() -> Output)?
+    @usableFromInline @exclusivity(unchecked) var readRow: Producer<Output>?
     @usableFromInline @exclusivity(unchecked) var connections: [() -> Void] = []
     @usableFromInline @exclusivity(unchecked) var silentLanes: Int = 0
     @usableFromInline @exclusivity(unchecked) var unfinishedLanes: Int = 0
@@ -27,13 +27,12 @@
         connections.append { [self] in
             outlet.connect(source, through: inlet) { [self] value in
                 let owed: Subscribers.Demand? = pacer.noteValue(from: side)
-                let displaced: Source.Output? = outlet.withTurn {
-                    let displaced: Source.Output? = newest.value.take()
-                    newest.value = value
-                    if displaced == nil { silentLanes &-= 1 }
-                    if silentLanes == 0 { emitRow(answersWindow: owed == nil) }
-                    return displaced
-                }
+                let ownsGate: Bool = outlet.gate.enter()
+                let displaced: Source.Output? = newest.value.take()
+                newest.value = value
+                if displaced == nil { silentLanes &-= 1 }
+                if silentLanes == 0 { emitRow(answersWindow: owed == nil) }
+                outlet.endTurn(ownsGate: ownsGate)
                 release(displaced)
                 pacer.pump()
                 return owed ?? .none
@@ -49,7 +48,7 @@
 
     /// Subscribes to the sources. `readRow` reads every lane.
     @inlinable func start(readRow: @escaping () -> Output) {
-        self.readRow = readRow
+        self.readRow = Producer(readRow)
         if connections.isEmpty { outlet.send(completion: .finished) }
         for connect in connections { connect() }
         connections = []
@@ -60,8 +59,8 @@
         if outlet.demand.count != .max { pacer.add(.unlimited) }
     }
 
-    @inlinable func emitRow(answersWindow: Bool) {
-        guard let row: Output = readRow?() else { return }
+    @inlinable @inline(__always) func emitRow(answersWindow: Bool) {
+        guard let row: Output = readRow.produceInPlace() else { return }
         rows.increment()
         // A row that was asked for is not stale, however long it waits.
         if answersWindow { outlet.emit(row) } else { outlet.emit(row, keepingNewest: 1) }

@@ -20,9 +20,25 @@ import Synchronization
     @inlinable @inline(__always) func withLock<Result, Failure>(_ body: () throws(Failure) -> Result) throws(Failure)
         -> Result
     {
-        if !tryLock() { waitForLock() }
-        defer { if state.exchange(.free, ordering: .releasing) == .contended { Self.wakeSleepers() } }
+        lock()
+        defer { unlock() }
         return try body()
+    }
+
+    /// Reads `value` under the lock. It is `withLock` for the path of every element, where a closure is not always inlined.
+    @inlinable @inline(__always) func copy<Value>(_ value: @autoclosure () -> Value) -> Value {
+        lock()
+        let copy: Value = value()
+        unlock()
+        return copy
+    }
+
+    @_transparent @usableFromInline func lock() {
+        if !tryLock() { waitForLock() }
+    }
+
+    @_transparent @usableFromInline func unlock() {
+        if state.exchange(.free, ordering: .releasing) == .contended { Self.wakeSleepers() }
     }
 
     @inlinable @inline(__always) func tryLock() -> Bool {

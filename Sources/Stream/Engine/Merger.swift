@@ -65,7 +65,7 @@
         }
 
         @inlinable func receive(_ input: Output) -> Subscribers.Demand {
-            inlet.isClosed ? .none : merger.outlet.withTurn { merger.outlet.emit(input, from: inlet) }
+            inlet.isClosed ? .none : merger.outlet.send(input, from: inlet)
         }
 
         @inlinable func receive(completion: Subscribers.Completion<Failure>) {

@@ -4,7 +4,10 @@ struct ObservingStage<Downstream: Subscriber>: Stage {
 
     /// The part that the subscriber holds. It lets go of the closures when the stream ends.
     private final class Tap: Subscription {
-        typealias Hooks = (onRequest: ((Subscribers.Demand) -> Void)?, onCancel: (() -> Void)?)
+        struct Hooks {
+            let onRequest: ((Subscribers.Demand) -> Void)?
+            let onCancel: (() -> Void)?
+        }
 
         let inlet: Inlet = Inlet()
         let hooks: Locked<Hooks?>
@@ -40,7 +43,7 @@ struct ObservingStage<Downstream: Subscriber>: Stage {
         onCancel: (() -> Void)? = nil, onRequest: ((Subscribers.Demand) -> Void)? = nil
     ) {
         self.downstream = downstream
-        self.tap = Tap((onRequest, onCancel))
+        self.tap = Tap(Tap.Hooks(onRequest: onRequest, onCancel: onCancel))
         self.onSubscription = onSubscription
         self.onValue = onValue
         self.onCompletion = onCompletion

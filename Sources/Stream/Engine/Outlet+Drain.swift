@@ -47,6 +47,6 @@ extension Outlet {
 
     private func releaseAll() {
         hasEnded = true
-        release((downstream.take(), onValue.take(), completion.take(), held.takeAll(), onRequest.exchange(nil)))
+        release((downstream.take(), completion.take(), held.takeAll(), onRequest.exchange(nil)))
     }
 }

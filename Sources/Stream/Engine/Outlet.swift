@@ -18,7 +18,7 @@ import Synchronization
     @usableFromInline let gate: Gate = Gate()
     @usableFromInline let demand: AtomicDemand = AtomicDemand()
     @usableFromInline let inlets: InletSet = InletSet()
-    @usableFromInline let onRequest: Locked<((Subscribers.Demand) -> Void)?> = Locked(nil)
+    @usableFromInline let onRequest: Locked<Callback<Subscribers.Demand>?> = Locked(nil)
     /// Moves a delivery that a request has set off to where the subscriber expects it.
     @usableFromInline let schedule: ((@escaping () -> Void) -> Void)?
     /// Whether `receive(subscription:)` has returned. The completion waits for that.
@@ -27,7 +27,7 @@ import Synchronization
     @usableFromInline let isStalled: Atomic<Bool> = Atomic(false)
 
     @usableFromInline @exclusivity(unchecked) var downstream: AnySubscriber<Output, Failure>?
-    @usableFromInline @exclusivity(unchecked) var onValue: ((Output) -> Subscribers.Demand)?
+
     @usableFromInline @exclusivity(unchecked) var held: RingBuffer<Held> = RingBuffer()
     /// How many of the newest held values survive the next stall.
     @usableFromInline @exclusivity(unchecked) var holdLimit: Int = .max
@@ -41,9 +41,7 @@ import Synchronization
 
     @inlinable init<S: Subscriber<Output, Failure>>(_ subscriber: S, schedule: ((@escaping () -> Void) -> Void)? = nil)
     {
-        let downstream: AnySubscriber<Output, Failure> = AnySubscriber(subscriber)
-        self.downstream = downstream
-        self.onValue = downstream.onValue
+        self.downstream = AnySubscriber(subscriber)
         self.schedule = schedule
     }
 
@@ -52,7 +50,7 @@ import Synchronization
     /// `onRequest` hears of all added demand, including what the subscriber returns. It may run on any thread, inside or
     /// outside a turn, and must not wait for one.
     @inlinable func open(onRequest: ((Subscribers.Demand) -> Void)? = nil) {
-        self.onRequest.exchange(onRequest)
+        self.onRequest.exchange(onRequest.map { Callback($0) })
         // Nothing changes `downstream` before the subscriber has its subscription.
         downstream?.receive(subscription: self)
         isOpen.store(true, ordering: .sequentiallyConsistent)
@@ -65,7 +63,7 @@ import Synchronization
         guard added != .none, !demand.isClosed else { return }
         demand.add(added)
         resumeIfStalled()
-        onRequest.withLock { $0 }?(added)
+        onRequest.withLock { $0 }?.body(added)
     }
 
     @usableFromInline func cancel() {
@@ -79,9 +77,14 @@ import Synchronization
     /// Whether the subscriber has cancelled, or has had its completion.
     @inlinable var isClosed: Bool { demand.isClosed }
 
-    /// Publishes `value` now, or once it is requested.
-    @inlinable func send(_ value: Output) {
-        withTurn { _ = emit(value) }
+    /// Publishes `value` now, or once it is requested. Returns the demand to give back, as `emit` does.
+    @discardableResult @inlinable @inline(__always) func send(_ value: Output, from creditor: Inlet? = nil)
+        -> Subscribers.Demand
+    {
+        let ownsGate: Bool = gate.enter()
+        let renewal: Subscribers.Demand = emit(value, from: creditor)
+        endTurn(ownsGate: ownsGate)
+        return renewal
     }
 
     /// Publishes `value` if it has been requested, and drops it otherwise.
@@ -108,12 +111,16 @@ import Synchronization
     @inlinable @inline(__always) func withTurn<Result>(_ body: () -> Result) -> Result {
         let ownsGate: Bool = gate.enter()
         let result: Result = body()
+        endTurn(ownsGate: ownsGate)
+        return result
+    }
+
+    @inlinable @inline(__always) func endTurn(ownsGate: Bool) {
         if !ownsGate {
             borrowedTurns &+= 1
         } else if needsDrain || !gate.leaveIfUndisturbed() {
             drainAndLeave()
         }
-        return result
     }
 
     // MARK: Inside a turn
@@ -155,19 +162,15 @@ import Synchronization
         return isCovered ? .max(1) : .none
     }
 
+    @usableFromInline func addReturnedDemand(_ added: Subscribers.Demand) {
+        demand.add(added)
+        onRequest.withLock { $0 }?.body(added)
+    }
+
     @inlinable @inline(__always) func deliver(_ value: Output) {
         isDelivering = true
-        let added: Subscribers.Demand = callInPlace(&onValue, with: value) ?? .none
-        if added != .none {
-            demand.add(added)
-            onRequest.withLock { $0 }?(added)
-        }
+        let added: Subscribers.Demand = downstream.receiveInPlace(value)
+        if added != .none { addReturnedDemand(added) }
         isDelivering = false
     }
-}
-
-/// Calls a stored closure without retaining it first. The caller makes sure that nothing replaces it meanwhile.
-@inlinable @inline(__always)
-func callInPlace<Input, Result>(_ closure: inout ((Input) -> Result)?, with input: Input) -> Result? {
-    closure?(input)
 }

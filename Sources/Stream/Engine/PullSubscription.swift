@@ -7,10 +7,10 @@ import Synchronization
 @usableFromInline final class PullSubscription: Subscription, @unchecked Sendable {
     @usableFromInline let demand: AtomicDemand = AtomicDemand()
     private let pendingCalls: Atomic<Int> = Atomic(0)
-    @exclusivity(unchecked) private var produce: ((PullSubscription) -> Void)?
+    @exclusivity(unchecked) private var produce: Callback<PullSubscription>?
 
     /// `produce` sends values while `demand.take()` allows, and completes only if `demand.close()` does.
-    @usableFromInline init(produce: @escaping (PullSubscription) -> Void) {
+    @usableFromInline init(_ produce: Callback<PullSubscription>) {
         self.produce = produce
     }
 
@@ -28,7 +28,7 @@ import Synchronization
         guard pendingCalls.wrappingAdd(1, ordering: .acquiringAndReleasing).oldValue == 0 else { return }
         var served: Int = 1
         while served != 0 {
-            callInPlace(&produce, with: self)
+            produce.callInPlace(self)
             // The count is left above zero, so nobody comes in again.
             if demand.isClosed { return release(produce.take()) }
             served = pendingCalls.wrappingSubtract(served, ordering: .acquiringAndReleasing).newValue

@@ -15,9 +15,10 @@
     @inlinable package var last: Element? { isEmpty ? nil : slots[slot(at: count - 1)] }
     @inlinable package var elements: [Element] { (0..<count).compactMap { slots[slot(at: $0)] } }
 
-    @inlinable package mutating func append(_ element: Element) {
+    @inlinable @inline(__always) package mutating func append(_ element: Element) {
         if count == slots.count { grow() }
-        slots[slot(at: count)] = element
+        let index: Int = slot(at: count)
+        slots.withUnsafeMutableBufferPointer { $0[index] = element }
         count &+= 1
     }
 
@@ -26,7 +27,7 @@
         let element: Element? = slots[head].take()
         head = slot(at: 1)
         count &-= 1
-        if isEmpty && slots.count > Self.retainedCapacity { self = RingBuffer() }
+        if isEmpty && slots.count > Self.retainedCapacity { shrink() }
         return element
     }
 
@@ -37,6 +38,8 @@
     }
 
     @inlinable func slot(at offset: Int) -> Int { (head &+ offset) & (slots.count &- 1) }
+
+    @inlinable @inline(never) mutating func shrink() { self = RingBuffer() }
 
     @inlinable @inline(never) mutating func grow() {
         var larger: ContiguousArray<Element?> = ContiguousArray(repeating: nil, count: max(1, count * 2))

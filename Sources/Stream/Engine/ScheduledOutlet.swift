@@ -37,7 +37,7 @@
     @inlinable func flush() {
         mailbox.drain { event in
             switch event {
-            case .value(let value): dropsUnrequested ? outlet.sendIfRequested(value) : outlet.send(value)
+            case .value(let value): if dropsUnrequested { outlet.sendIfRequested(value) } else { outlet.send(value) }
             case .completion(let completion): outlet.send(completion: completion)
             }
         }

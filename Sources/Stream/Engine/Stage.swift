@@ -1,4 +1,7 @@
 /// A subscriber that sits between two others and passes the subscription straight through: no lock, no allocation.
+///
+/// Its publisher attaches it from an always-inlined method. Otherwise the optimizer takes a second `map` in one pipeline
+/// for endless recursion, and stops specializing.
 @usableFromInline protocol Stage: Subscriber {
     associatedtype Downstream: Subscriber
 

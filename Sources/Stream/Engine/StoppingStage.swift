@@ -1,10 +1,12 @@
 /// What a `StoppingStage` makes of one value.
-@usableFromInline enum Step<Output> {
+@usableFromInline enum Step<Output, Failure> {
     case emit(Output)
     /// Drops the value, and asks for another in its place.
     case skip
     /// Cancels the upstream and finishes, after one last value if there is one.
     case finish(last: Output?)
+    /// Cancels the upstream and fails.
+    case fail(Failure)
 }
 
 /// A stage that may end the stream itself, by finishing early or by throwing.
@@ -12,16 +14,18 @@
     @usableFromInline let inlet: Inlet = Inlet()
     @usableFromInline let downstream: Downstream
     @usableFromInline let convert: (Failure) -> Downstream.Failure
-    @usableFromInline let step: (Input) throws(Downstream.Failure) -> Step<Downstream.Input>
+    @usableFromInline let step: (Input) throws(Downstream.Failure) -> Step<Downstream.Input, Downstream.Failure>
 
-    @inlinable init(_ downstream: Downstream, step: @escaping (Input) -> Step<Downstream.Input>)
+    @inlinable init(_ downstream: Downstream, step: @escaping (Input) -> Step<Downstream.Input, Downstream.Failure>)
     where Downstream.Failure == Failure {
         self.downstream = downstream
         self.convert = { $0 }
         self.step = step
     }
 
-    @inlinable init(_ downstream: Downstream, throwingStep: @escaping (Input) throws -> Step<Downstream.Input>)
+    @inlinable init(
+        _ downstream: Downstream, throwingStep: @escaping (Input) throws -> Step<Downstream.Input, Downstream.Failure>
+    )
     where Downstream.Failure == any Error {
         self.downstream = downstream
         self.convert = { $0 }
@@ -41,6 +45,7 @@
             case .finish(let last):
                 if let last { _ = downstream.receive(last) }
                 stop(.finished)
+            case .fail(let error): stop(.failure(error))
             }
         } catch {
             stop(.failure(error))

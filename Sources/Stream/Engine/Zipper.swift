@@ -7,9 +7,9 @@ import Synchronization
     @usableFromInline let outlet: Outlet<Output, Failure>
     @usableFromInline let pacer: Pacer
     @usableFromInline let rows: Counter = Counter()
-    @usableFromInline @exclusivity(unchecked) var takeRow: (() -> Output)?
+    @usableFromInline @exclusivity(unchecked) var takeRow: Producer<Output>?
     @usableFromInline @exclusivity(unchecked) var connections: [() -> Void] = []
-    @usableFromInline @exclusivity(unchecked) var emptyLanes: Int = 0
+    @usableFromInline let emptyLanes: Cell<Int> = Cell(0)
     /// The number of rows after which a finished source has nothing left.
     @usableFromInline @exclusivity(unchecked) var rowLimit: Int = .max
 
@@ -18,19 +18,35 @@ import Synchronization
         pacer = Pacer(request: outlet.request(_:from:)) { [rows] arrivals in arrivals - rows.count < Pacer.window }
     }
 
-    /// Adds a source, and returns the closure that takes its oldest value.
-    @inlinable func lane<Source: Publisher>(_ source: Source) -> () -> Source.Output where Source.Failure == Failure {
+    /// The values of one source that wait for the others. Calling it takes the oldest.
+    @usableFromInline struct Lane<Value> {
+        @usableFromInline let queue: Cell<RingBuffer<Value>>
+        @usableFromInline let emptyLanes: Cell<Int>
+
+        @inlinable init(queue: Cell<RingBuffer<Value>>, emptyLanes: Cell<Int>) {
+            self.queue = queue
+            self.emptyLanes = emptyLanes
+        }
+
+        @inlinable @inline(__always) func callAsFunction() -> Value {
+            if queue.value.count == 1 { emptyLanes.value &+= 1 }
+            return queue.value.popFirst().unsafelyUnwrapped
+        }
+    }
+
+    /// Adds a source.
+    @inlinable func lane<Source: Publisher>(_ source: Source) -> Lane<Source.Output> where Source.Failure == Failure {
         let queue: Cell<RingBuffer<Source.Output>> = Cell(RingBuffer())
         let inlet: Inlet = outlet.inlets.add()
         let side: Int = pacer.addSide(inlet)
-        emptyLanes += 1
+        emptyLanes.value += 1
         connections.append { [self] in
             outlet.connect(source, through: inlet) { [self] value in
                 let owed: Subscribers.Demand? = pacer.noteValue(from: side)
-                let madeRow: Bool = outlet.withTurn {
-                    queue.value.append(value)
-                    return queue.value.count == 1 && laneFilled()
-                }
+                let ownsGate: Bool = outlet.gate.enter()
+                queue.value.append(value)
+                let madeRow: Bool = queue.value.count == 1 && laneFilled()
+                outlet.endTurn(ownsGate: ownsGate)
                 if madeRow { pacer.pump() }
                 return owed ?? .none
             } onCompletion: { [self] completion in
@@ -40,15 +56,12 @@ import Synchronization
                 }
             }
         }
-        return { [unowned(unsafe) self] in
-            if queue.value.count == 1 { emptyLanes &+= 1 }
-            return queue.value.popFirst().unsafelyUnwrapped
-        }
+        return Lane(queue: queue, emptyLanes: emptyLanes)
     }
 
     /// Subscribes to the sources. `takeRow` takes one value from every lane.
     @inlinable func start(takeRow: @escaping () -> Output) {
-        self.takeRow = takeRow
+        self.takeRow = Producer(takeRow)
         if connections.isEmpty { outlet.send(completion: .finished) }
         for connect in connections { connect() }
         connections = []
@@ -56,9 +69,9 @@ import Synchronization
     }
 
     /// Returns whether that completed a row.
-    @inlinable func laneFilled() -> Bool {
-        emptyLanes &-= 1
-        guard emptyLanes == 0, let row: Output = takeRow?() else { return false }
+    @inlinable @inline(__always) func laneFilled() -> Bool {
+        emptyLanes.value &-= 1
+        guard emptyLanes.value == 0, let row: Output = takeRow.produceInPlace() else { return false }
         rows.increment()
         outlet.emit(row)
         if rows.count == rowLimit { outlet.end(.finished) }

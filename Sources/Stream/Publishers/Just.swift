@@ -25,10 +25,11 @@ extension Subscriber {
     /// Delivers a stream of one value.
     @inlinable func receive(only value: Input) {
         receive(
-            subscription: PullSubscription { subscription in
-                guard subscription.demand.take() else { return }
-                _ = receive(value)
-                if subscription.demand.close() { receive(completion: .finished) }
-            })
+            subscription: PullSubscription(
+                Callback { subscription in
+                    guard subscription.demand.take() else { return }
+                    _ = receive(value)
+                    if subscription.demand.close() { receive(completion: .finished) }
+                }))
     }
 }

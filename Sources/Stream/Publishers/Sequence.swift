@@ -26,19 +26,20 @@ extension Publishers {
             guard let first: Output = iterator.next() else { return subscriber.receiveOnly(.finished) }
             let cursor: Cell<(next: Output, rest: Elements.Iterator)?> = Cell((first, iterator))
             subscriber.receive(
-                subscription: PullSubscription { subscription in
-                    // Moved into locals, so that the loop runs in registers.
-                    guard var (next, rest): (Output, Elements.Iterator) = cursor.value.take() else { return }
-                    while subscription.demand.take() {
-                        subscription.demand.add(subscriber.receive(next))
-                        guard !subscription.demand.isClosed, let following: Output = rest.next() else {
-                            if subscription.demand.close() { subscriber.receive(completion: .finished) }
-                            return
+                subscription: PullSubscription(
+                    Callback { subscription in
+                        // Moved into locals, so that the loop runs in registers.
+                        guard var (next, rest): (Output, Elements.Iterator) = cursor.value.take() else { return }
+                        while subscription.demand.take() {
+                            subscription.demand.add(subscriber.receive(next))
+                            guard !subscription.demand.isClosed, let following: Output = rest.next() else {
+                                if subscription.demand.close() { subscriber.receive(completion: .finished) }
+                                return
+                            }
+                            next = following
                         }
-                        next = following
-                    }
-                    cursor.value = (next, rest)
-                })
+                        cursor.value = (next, rest)
+                    }))
         }
     }
 }

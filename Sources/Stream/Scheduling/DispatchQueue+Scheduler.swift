@@ -59,8 +59,6 @@ extension DispatchQueue: Scheduler {
 
     /// Dispatch spins on a shorter interval than this.
     private static let shortestInterval: SchedulerDuration = .microseconds(100)
-    /// A century. Dispatch crashes or fires early on spans that are much longer, so they mean "never".
-    private static let longestWait: SchedulerDuration = .seconds(3.15e9)
 
     /// The current time.
     public var now: SchedulerTimeType { SchedulerTimeType(.now()) }
@@ -79,7 +77,7 @@ extension DispatchQueue: Scheduler {
         after date: SchedulerTimeType, tolerance: SchedulerDuration, options: SchedulerOptions?,
         _ action: @escaping () -> Void
     ) {
-        guard now.distance(to: date) < Self.longestWait else { return }
+        guard now.distance(to: date) < .century else { return }
         nonisolated(unsafe) let action: () -> Void = action
         asyncAfter(deadline: date.dispatchTime, qos: options?.qos ?? .unspecified, flags: options?.flags ?? []) {
             action()
@@ -94,12 +92,12 @@ extension DispatchQueue: Scheduler {
         options: SchedulerOptions?,
         _ action: @escaping () -> Void
     ) -> any Cancellable {
-        guard now.distance(to: date) < Self.longestWait else { return Subscriptions.empty }
+        guard now.distance(to: date) < .century else { return Subscriptions.empty }
         let timer: any DispatchSourceTimer = DispatchSource.makeTimerSource(queue: self)
         timer.schedule(
             deadline: date.dispatchTime,
-            repeating: interval < Self.longestWait ? Swift.max(interval, Self.shortestInterval).timeInterval : .never,
-            leeway: Swift.min(Swift.max(tolerance, .zero), Self.longestWait).timeInterval)
+            repeating: interval < .century ? Swift.max(interval, Self.shortestInterval).timeInterval : .never,
+            leeway: Swift.min(Swift.max(tolerance, .zero), .century).timeInterval)
         timer.setEventHandler(qos: options?.qos ?? .unspecified, flags: options?.flags ?? [], handler: action)
         // Releasing a source that is not active crashes, so it is activated here and never suspended.
         timer.activate()

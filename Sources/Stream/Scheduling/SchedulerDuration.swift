@@ -5,6 +5,8 @@ public struct SchedulerDuration: SchedulerTimeIntervalConvertible, SignedNumeric
     ExpressibleByFloatLiteral, CustomStringConvertible, Sendable
 {
     package static let nanosecondsPerSecond: Int64 = 1_000_000_000
+    /// Timers take a span this long to mean "never": Dispatch crashes or fires early on much longer ones.
+    static let century: SchedulerDuration = .seconds(3.15e9)
 
     /// The signed number of nanoseconds.
     public var magnitude: Int64

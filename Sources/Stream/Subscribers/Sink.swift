@@ -26,7 +26,7 @@ extension Publisher where Failure == Never {
     @inlinable public func sink(
         receiveValue: @escaping @isolated(any) (Output) -> Void, isolation: isolated (any Actor)? = #isolation
     ) -> AnyCancellable {
-        Subscribers.Sink(on: receiveValue.isolation, onValue: assumingIsolation(receiveValue)).attach(
+        Subscribers.Sink(on: receiveValue.isolation, onValue: Callback(assumingIsolationOf: receiveValue)).attach(
             to: self, from: isolation)
     }
 }
@@ -44,7 +44,7 @@ extension Subscribers {
         @usableFromInline let uses: Atomic<Int> = Atomic(0)
         @usableFromInline let inlet: Inlet = Inlet()
         @usableFromInline let queue: ActorQueue?
-        @usableFromInline @exclusivity(unchecked) var onValue: ((Input) -> Void)?
+        @usableFromInline @exclusivity(unchecked) var onValue: Callback<Input>?
         @usableFromInline @exclusivity(unchecked) var onCompletion: ((Completion<Failure>) -> Void)?
 
         /// Creates a sink whose closures run on their actor, if they have one.
@@ -53,27 +53,41 @@ extension Subscribers {
             receiveValue: @escaping @isolated(any) (Input) -> Void
         ) {
             let actor: (any Actor)? = receiveValue.isolation ?? receiveCompletion.isolation
-            var onCompletion: (Completion<Failure>) -> Void = assumingIsolation(receiveCompletion)
+            var onCompletion: (Completion<Failure>) -> Void = Callback(assumingIsolationOf: receiveCompletion).body
             if let other: any Actor = receiveCompletion.isolation, other !== actor {
                 // The closures belong to different actors, so the completion makes a second hop after the last value.
                 onCompletion = { [onCompletion] completion in ActorQueue(other).submit { onCompletion(completion) } }
             }
-            self.init(on: actor, onValue: assumingIsolation(receiveValue), onCompletion: onCompletion)
+            self.init(on: actor, onValue: Callback(assumingIsolationOf: receiveValue), onCompletion: onCompletion)
         }
 
         @inlinable init(
-            on actor: (any Actor)?, onValue: @escaping (Input) -> Void,
+            on actor: (any Actor)?, onValue: Callback<Input>,
             onCompletion: ((Completion<Failure>) -> Void)? = nil
         ) {
-            self.queue = if let actor { ActorQueue(actor) } else { nil }
-            self.onValue = onValue
             self.onCompletion = onCompletion
+            guard let actor else {
+                self.queue = nil
+                self.onValue = onValue
+                return
+            }
+            let queue: ActorQueue = ActorQueue(actor)
+            self.queue = queue
+            self.onValue = Callback { input in queue.submit { onValue.body(input) } }
         }
 
-        /// The closure for values, or one that does nothing once the sink has ended.
+        /// Creates a sink that calls plain closures on `actor`.
+        convenience init(
+            on actor: (any Actor)?, _ onValue: @escaping (Input) -> Void,
+            onCompletion: ((Completion<Failure>) -> Void)? = nil
+        ) {
+            self.init(on: actor, onValue: Callback(onValue), onCompletion: onCompletion)
+        }
+
+        /// The closure for values, which goes through the actor if there is one, or one that does nothing once the sink has ended.
         public var receiveValue: (Input) -> Void {
             var closure: ((Input) -> Void)?
-            whileOpen { closure = onValue }
+            whileOpen { closure = onValue?.body }
             return closure ?? { _ in }
         }
 
@@ -94,7 +108,7 @@ extension Subscribers {
 
         /// Calls the closure for values.
         @inlinable public func receive(_ input: Input) -> Demand {
-            if queue == nil { deliver(input) } else { submit(input) }
+            whileOpen { onValue.callInPlace(input) }
             return .none
         }
 
@@ -115,14 +129,6 @@ extension Subscribers {
         {
             if let queue { queue.trusting(caller) { publisher.subscribe(self) } } else { publisher.subscribe(self) }
             return AnyCancellable { self.cancel() }
-        }
-
-        @inlinable @inline(never) func submit(_ input: Input) {
-            queue?.submit { self.deliver(input) }
-        }
-
-        @inlinable @inline(__always) func deliver(_ input: Input) {
-            whileOpen { callInPlace(&onValue, with: input) }
         }
 
         @inlinable func deliver(_ completion: Completion<Failure>) {

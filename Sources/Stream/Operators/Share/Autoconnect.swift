@@ -41,14 +41,3 @@ protocol InletConnectable {
 }
 
 extension Publishers.Multicast: InletConnectable {}
-
-private final class Disconnection: Subscription {
-    private let connection: any Cancellable
-
-    init(connection: any Cancellable) {
-        self.connection = connection
-    }
-
-    func request(_ demand: Subscribers.Demand) {}
-    func cancel() { connection.cancel() }
-}

@@ -40,7 +40,7 @@ extension Publishers {
         public let range: Range<Int>
 
         /// Attaches `subscriber`.
-        @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+        @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             guard !range.isEmpty else {
                 upstream.subscribe(AnySubscriber(receiveSubscription: { $0.cancel() }))
                 return subscriber.receiveOnly(.finished)

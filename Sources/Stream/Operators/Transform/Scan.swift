@@ -40,7 +40,7 @@ extension Publishers {
         }
 
         /// Attaches `subscriber`.
-        @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+        @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             let result: Cell<Output> = Cell(initialResult)
             upstream.subscribe(
                 MapStage(subscriber) { [nextPartialResult] value in

@@ -1,0 +1,132 @@
+extension Publisher where Output: Sendable {
+    /// Publishes the result of an async closure for each value, in the order of the values.
+    ///
+    /// At most `maxConcurrent` values are being transformed or waiting for their turn. Cancelling cancels their tasks.
+    ///
+    /// - Demand: a value is transformed only once its result has been requested. The others wait as in `concatMap`.
+    /// - Completion: follows the results of the values that were started.
+    public func asyncMap<T: Sendable>(maxConcurrent: Int = 1, _ transform: @escaping @Sendable (Output) async -> T)
+        -> Publishers.AsyncMap<Self, T>
+    {
+        Publishers.AsyncMap(upstream: self, maxConcurrent: maxConcurrent) { .success(await transform($0)) }
+    }
+
+    /// Like `asyncMap`, but a thrown error fails the stream in its turn, and cancels the later tasks.
+    public func tryAsyncMap<T: Sendable>(
+        maxConcurrent: Int = 1, _ transform: @escaping @Sendable (Output) async throws -> T
+    ) -> Publishers.AsyncMap<Publishers.MapError<Self, any Error>, T> {
+        Publishers.AsyncMap(upstream: mapError { $0 }, maxConcurrent: maxConcurrent) { value in
+            do { return .success(try await transform(value)) } catch { return .failure(error) }
+        }
+    }
+}
+
+extension Publishers {
+    /// The result of `asyncMap` and `tryAsyncMap`.
+    public struct AsyncMap<Upstream: Publisher, Output: Sendable>: Publisher where Upstream.Output: Sendable {
+        /// The type of the error.
+        public typealias Failure = Upstream.Failure
+
+        /// The source of the values.
+        public let upstream: Upstream
+        /// How many values may be under way.
+        public let maxConcurrent: Int
+        /// The closure applied to each value.
+        public let transform: @Sendable (Upstream.Output) async -> Result<Output, Upstream.Failure>
+
+        /// Creates the publisher from its parts.
+        @preconcurrency public init(
+            upstream: Upstream, maxConcurrent: Int,
+            transform: @escaping @Sendable (Upstream.Output) async -> Result<Output, Upstream.Failure>
+        ) {
+            self.upstream = upstream
+            self.maxConcurrent = maxConcurrent
+            self.transform = transform
+        }
+
+        /// Attaches `subscriber`.
+        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+            require(maxConcurrent > 0, "asyncMap needs a maxConcurrent above zero, not \(maxConcurrent)")
+            let run: OrderedTasks<Output, Failure> = OrderedTasks(Outlet(subscriber), limit: maxConcurrent)
+            run.outlet.connect(Queued(upstream: upstream), through: run.inlet) { [transform] value in
+                run.start { await transform(value) }
+                return .none
+            } onCompletion: {
+                run.end($0)
+            }
+            run.outlet.open { run.askUpstream(adding: $0) }
+        }
+    }
+}
+
+extension Publishers.AsyncMap: Sendable where Upstream: Sendable {}
+
+/// Runs tasks side by side and publishes their results in order. The lock guards the state.
+private final class OrderedTasks<Output, Failure: Error>: @unchecked Sendable {
+    private typealias Slot = Cell<Subscribers.Event<Output, Failure>?>
+
+    let outlet: Outlet<Output, Failure>
+    let inlet: Inlet
+    private let lock: Lock = Lock()
+    private var slots: RingBuffer<Slot> = RingBuffer()
+    private var freePlaces: Int
+    /// The subscriber's demand that has not been passed on yet.
+    private var demand: Subscribers.Demand = .none
+
+    init(_ outlet: Outlet<Output, Failure>, limit: Int) {
+        self.outlet = outlet
+        inlet = outlet.inlets.add()
+        freePlaces = limit
+    }
+
+    func askUpstream(adding added: Subscribers.Demand = .none, freeing places: Int = 0) {
+        let count: Int = lock.withLock {
+            demand += added
+            let count: Int = min(freePlaces + places, demand.max ?? .max)
+            freePlaces += places - count
+            demand -= count
+            return count
+        }
+        inlet.request(.max(count))
+    }
+
+    func start(_ work: @escaping () async -> Result<Output, Failure>) {
+        let slot: Slot = Slot(nil)
+        lock.withLock { slots.append(slot) }
+        let handle: Inlet = outlet.inlets.add()
+        let job: Cell<() async -> Result<Output, Failure>> = Cell(work)
+        let task: Task<Void, Never> = Task { [self] in
+            let result: Result<Output, Failure> = await job.value()
+            outlet.inlets.remove(handle)
+            lock.withLock {
+                do throws(Failure) { slot.value = .value(try result.get()) } catch {
+                    slot.value = .completion(.failure(error))
+                }
+            }
+            publishReady()
+        }
+        handle.attach(Disconnection(connection: AnyCancellable(task.cancel)))
+    }
+
+    func end(_ completion: Subscribers.Completion<Failure>) {
+        lock.withLock { slots.append(Slot(.completion(completion))) }
+        publishReady()
+    }
+
+    private func publishReady() {
+        var published: Int = 0
+        outlet.withTurn {
+            while let event: Subscribers.Event<Output, Failure> = lock.withLock({
+                slots.first?.value == nil ? nil : slots.popFirst()?.value
+            }) {
+                switch event {
+                case .value(let value):
+                    published += 1
+                    outlet.emit(value)
+                case .completion(let completion): outlet.end(completion)
+                }
+            }
+        }
+        askUpstream(freeing: published)
+    }
+}

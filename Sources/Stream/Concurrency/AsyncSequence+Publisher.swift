@@ -1,0 +1,61 @@
+extension AsyncSequence where Self: Sendable, Element: Sendable {
+    /// Publishes the elements from a task, which starts at the first request and is cancelled with the subscription.
+    ///
+    /// - Demand: an element is pulled only once it has been requested, so the end is noticed only with demand too.
+    public var publisher: AsyncSequencePublisher<Self> { AsyncSequencePublisher(sequence: self) }
+}
+
+/// Publishes the elements of an asynchronous sequence.
+public struct AsyncSequencePublisher<Elements: AsyncSequence & Sendable>: Publisher where Elements.Element: Sendable {
+    /// The type of the values.
+    public typealias Output = Elements.Element
+    /// The type of the error.
+    public typealias Failure = Elements.Failure
+
+    /// The elements.
+    public let sequence: Elements
+
+    /// Creates the publisher from its parts.
+    public init(sequence: Elements) {
+        self.sequence = sequence
+    }
+
+    /// Attaches `subscriber`.
+    public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+        let outlet: Outlet<Output, Failure> = Outlet(subscriber)
+        let (requests, signal): (AsyncStream<Void>, AsyncStream<Void>.Continuation) = AsyncStream.makeStream(
+            bufferingPolicy: .bufferingNewest(1))
+        let start: () -> Void = outlet.task { [sequence] in
+            var iterator: Elements.AsyncIterator = sequence.makeAsyncIterator()
+            do throws(Failure) {
+                for await _ in requests {
+                    while outlet.demand.count > 0 {
+                        guard let element: Output = try await iterator.next(isolation: nil) else {
+                            return outlet.send(completion: .finished)
+                        }
+                        outlet.send(element)
+                    }
+                }
+            } catch {
+                outlet.send(completion: .failure(error))
+            }
+        }
+        outlet.open { _ in
+            signal.yield()
+            start()
+        }
+    }
+}
+
+extension AsyncSequencePublisher: Sendable {}
+
+extension Outlet {
+    /// Returns a closure whose first call runs `work` in a task. The task is cancelled when the stream ends.
+    func task(_ work: @escaping () async -> Void) -> () -> Void {
+        let pending: Locked<Cell<() async -> Void>?> = Locked(Cell(work))
+        return { [inlets] in
+            guard let work: Cell<() async -> Void> = pending.exchange(nil) else { return }
+            inlets.onClose(Task { await work.value() }.cancel)
+        }
+    }
+}

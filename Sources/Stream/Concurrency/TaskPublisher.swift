@@ -1,0 +1,38 @@
+/// Publishes the result of an async closure, which runs once for each subscriber.
+///
+/// Cancelling the subscription cancels the task.
+///
+/// - Demand: the closure starts at the first request.
+public struct TaskPublisher<Output: Sendable, Failure: Error>: Publisher, Sendable {
+    private let operation: @Sendable () async -> Result<Output, Failure>
+
+    /// Creates a publisher that cannot fail.
+    public init(_ operation: @escaping @Sendable () async -> Output) where Failure == Never {
+        self.init(result: { .success(await operation()) })
+    }
+
+    /// Creates a publisher that fails with what `operation` throws.
+    @_disfavoredOverload public init(_ operation: @escaping @Sendable () async throws -> Output)
+    where Failure == any Error {
+        self.init(result: {
+            do { return .success(try await operation()) } catch { return .failure(error) }
+        })
+    }
+
+    /// Creates a publisher with a typed failure.
+    public init(result operation: @escaping @Sendable () async -> Result<Output, Failure>) {
+        self.operation = operation
+    }
+
+    /// Attaches `subscriber`.
+    public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+        let outlet: Outlet<Output, Failure> = Outlet(subscriber)
+        let start: () -> Void = outlet.task { [operation] in
+            switch await operation() {
+            case .success(let value): outlet.finish(with: value)
+            case .failure(let error): outlet.send(completion: .failure(error))
+            }
+        }
+        outlet.open { _ in start() }
+    }
+}

@@ -1,0 +1,70 @@
+import Foundation
+
+extension Timer {
+    /// Publishes the date at each `interval`, which must be above zero, while connected.
+    ///
+    /// On the main run loop it ticks in every mode, and also in a program whose `main` is async.
+    ///
+    /// - Demand: a subscriber with no demand misses the tick.
+    /// - Completion: never, not even when disconnected.
+    public static func publish(
+        every interval: TimeInterval, tolerance: TimeInterval? = nil, on runLoop: RunLoop, in mode: RunLoop.Mode,
+        options: RunLoop.SchedulerOptions? = nil
+    ) -> TimerPublisher {
+        TimerPublisher(interval: interval, tolerance: tolerance, runLoop: runLoop, mode: mode, options: options)
+    }
+
+    /// The result of `Timer.publish`. One timer runs for as long as any connection lasts.
+    public final class TimerPublisher: ConnectablePublisher, @unchecked Sendable {
+        /// The date of the tick.
+        public typealias Output = Date
+        /// It cannot fail.
+        public typealias Failure = Never
+
+        /// The seconds between ticks.
+        public let interval: TimeInterval
+        /// How many seconds late a tick may be.
+        public let tolerance: TimeInterval?
+        /// The run loop that ticks.
+        public let runLoop: RunLoop
+        /// The mode in which it ticks.
+        public let mode: RunLoop.Mode
+        /// The options for the run loop.
+        public let options: RunLoop.SchedulerOptions?
+        // Everything is constant, and a run loop takes timers from any thread.
+        private let subject: PassthroughSubject<Date, Never> = PassthroughSubject()
+        private let connections: SharedConnection<Empty<Date, Never>>
+
+        /// Creates the publisher from its parts.
+        public init(
+            interval: TimeInterval, tolerance: TimeInterval? = nil, runLoop: RunLoop, mode: RunLoop.Mode,
+            options: RunLoop.SchedulerOptions? = nil
+        ) {
+            require(interval > 0, "Timer.publish needs an interval above zero, not \(interval)")
+            self.interval = interval
+            self.tolerance = tolerance
+            self.runLoop = runLoop
+            self.mode = mode
+            self.options = options
+            connections = SharedConnection {
+                Empty(completeImmediately: false)
+            } connect: { [subject] _, inlet in
+                let timer: any Cancellable = runLoop.repeatAction(
+                    after: runLoop.now.advanced(by: .seconds(interval)), interval: .seconds(interval),
+                    tolerance: .seconds(tolerance ?? 0), mode: mode
+                ) { subject.send(Date()) }
+                inlet.attach(Disconnection(connection: timer))
+            }
+        }
+
+        /// Attaches `subscriber`.
+        public func receive<S: Subscriber<Date, Never>>(subscriber: S) { subject.subscribe(subscriber) }
+
+        /// Starts the timer, unless it is running.
+        public func connect() -> any Cancellable {
+            let holder: Subscribers.Sink<Date, Never> = Subscribers.Sink(on: nil) { _ in }
+            connections.attach(holder)
+            return AnyCancellable(holder)
+        }
+    }
+}
