@@ -56,7 +56,7 @@ let form: SignUpForm = SignUpForm()
 // A window would enable its button here.
 let readiness: AnyCancellable = form.whole.canSubmit.sink { if $0 { show("The form is ready to submit.") } }
 
-await ask("User name", form.freeName) { form.name = $0 }
+await ask("User name", form.freeName) { form.name = $0.trimmingCharacters(in: .whitespaces) }
 await ask("E-mail", form.$email) { form.email = $0 }
 await ask("Website (optional)", form.$website) { form.website = $0 }
 await ask("Password", form.$password, isSecret: true) { form.password = $0 }

@@ -22,7 +22,7 @@ import Testing
     @Test(arguments: [("", "\n"), ("\u{FEFF}", "\r\n")]) func errorsShowUntilEachFieldIsRight(
         start: String, newline: String
     ) async throws {
-        let answers = ["Admin", "ada", "ada@", "ada@example.com", "", "short", "engine1843", "engine", "engine1843"]
+        let answers = ["Admin", "ada ", "ada@", "ada@example.com", "", "short", "engine1843", "engine", "engine1843"]
         let (output, status) = try await signUp(start + answers.joined(separator: newline))
         #expect(
             output.split(separator: "\n").filter { $0.contains("✗") }.map { $0.dropFirst(4) } == [
