@@ -21,6 +21,7 @@ let package: Package = Package(
         .target(name: "StreamTesting", dependencies: ["Stream"]),
 
         .testTarget(name: "StreamMarbleTests", dependencies: ["Stream", "StreamTesting"]),
+        .executableTarget(name: "draw-pictures", dependencies: ["Stream", "StreamTesting"], path: "Tests/Pictures"),
 
         .target(name: "StreamValidation", dependencies: ["Stream"]),
         .executableTarget(name: "sign-up", dependencies: ["Stream", "StreamValidation"], path: "Examples/SignUp"),
