@@ -13,6 +13,8 @@ enum FeedStyle: Equatable {
     /// One request, which is done when the server accepts it.
     case posting
 
+    var isStream: Bool { self == .events || self == .lines }
+
     func accepts(status: Int) -> Bool {
         (200..<300).contains(status) || isNothingNew(status: status) || (self == .posting && status == 303)
     }

@@ -93,7 +93,10 @@ final class FeedCall<Clock: Scheduler & Sendable> {
 
     private func send() throws(FeedError) {
         request = try request.validated()
-        let next: ReplyInbox = ReplyInbox(bufferLimit: options.bufferLimit) { [loop] in loop.wake() }
+        let gatheringSize: Int = if case .polling = style { options.maximumMessageSize } else { 0 }
+        let next: ReplyInbox = ReplyInbox(bufferLimit: options.bufferLimit, gatheringSize: gatheringSize) { [loop] in
+            loop.wake()
+        }
         inbox?.cancel()
         inbox = next
         response = nil

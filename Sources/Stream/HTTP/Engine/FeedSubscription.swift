@@ -151,17 +151,21 @@ final class FeedSubscription<Message, Clock: Scheduler & Sendable> {
         // Room for a whole message makes sure that every connection gets somewhere.
         let limitWhileAsking: Int = position == nil ? .max : limit + min(feed.options.maximumMessageSize, .max - limit)
         call.closeWhenHolding(moreThan: isStalled ? limit : limitWhileAsking)
-        if feed.style == .events || feed.style == .lines {
+        if feed.style.isStream {
             call.timeout = position == nil && feed.options.timeout == nil ? .infinity : feed.timeout
         }
     }
 
     private func endAttempt(with failure: FeedError?) {
+        if case .polling(let interval) = feed.style {
+            let isQuiet: Bool = failure?.isTimeout == true && attempt?.call.hasBody == false
+            if failure == nil || isQuiet, let ended: Attempt = attempt.take() {
+                return poll(after: ended, in: interval)
+            }
+        }
         let error: FeedError = locate(failure ?? .connection(.networkConnectionLost, "the server ended the stream"))
         guard let ended: Attempt = attempt.take() else { return outlet.send(completion: .failure(error)) }
-        if case .polling(let interval) = feed.style {
-            if failure == nil || (error.isTimeout && !ended.call.hasBody) { return poll(after: ended, in: interval) }
-        } else if let stableFrom: Time = ended.stableFrom, loop.now >= stableFrom {
+        if feed.style.isStream, let stableFrom: Time = ended.stableFrom, loop.now >= stableFrom {
             reconnection.noteSuccess()
         }
         // Starting over would repeat what has been delivered.

@@ -25,14 +25,19 @@ final class ReplyInbox: FeedReceiver {
         var wasCutShort: Bool = false
         var hasAskedToPause: Bool = false
         var closingSize: Int = .max
+        var isGathering: Bool = false
     }
 
     private let state: Locked<State>
     private let pausingSize: Int
+    private let gatheringSize: Int
 
-    init(bufferLimit: Int, wake: @escaping @Sendable () -> Void) {
+    /// A 200 that declares no more than `gatheringSize` bytes wakes the feed only at its end, which saves two
+    /// changes of thread on each poll.
+    init(bufferLimit: Int, gatheringSize: Int, wake: @escaping @Sendable () -> Void) {
         state = Locked(State(wake: wake))
         pausingSize = min(bufferLimit, 256 << 10)
+        self.gatheringSize = min(gatheringSize, pausingSize - 1)
     }
 
     func attach(_ exchange: any FeedExchange) {
@@ -49,9 +54,11 @@ final class ReplyInbox: FeedReceiver {
     }
 
     func receive(_ response: FeedResponse) {
+        let declaredSize: Int = response.headers["Content-Length"].flatMap { Int($0) } ?? .max
         let wake: (@Sendable () -> Void)? = state.withLock { state in
             state.response = response
-            return state.wake
+            state.isGathering = response.statusCode == 200 && declaredSize <= gatheringSize
+            return state.isGathering ? nil : state.wake
         }
         wake?()
     }
@@ -60,11 +67,11 @@ final class ReplyInbox: FeedReceiver {
         let (wake, hasRoom, overflows): ((@Sendable () -> Void)?, Bool, Bool) = state.withLock { state in
             guard state.isOpen else { return (nil, false, false) }
             if state.hasAskedToPause, state.byteCount > state.closingSize { return (nil, false, true) }
-            let wasEmpty: Bool = state.byteCount == 0
             if !bytes.isEmpty { state.incoming.append(bytes) }
             state.byteCount += bytes.count
             if state.byteCount >= pausingSize { state.hasAskedToPause = true }
-            return (wasEmpty ? state.wake : nil, !state.hasAskedToPause, false)
+            if state.byteCount > gatheringSize { state.isGathering = false }
+            return (state.isGathering ? nil : state.wake, !state.hasAskedToPause, false)
         }
         if overflows { close(with: .overflow, cuttingShort: true) }
         wake?()

@@ -57,6 +57,9 @@ public final class URLSessionTransport: FeedTransport {
 }
 
 private final class SessionRouter: Sendable {
+    /// One caller at a time may start its task itself, which saves a change of thread. The others use the queue.
+    private static let isCallerStarting: Locked<Bool> = Locked(false)
+
     private let session: URLSession
     private let delegate: RoutingDelegate = RoutingDelegate()
 
@@ -68,12 +71,18 @@ private final class SessionRouter: Sendable {
 
     func start(_ request: URLRequest, for receiver: any FeedReceiver) -> any FeedExchange {
         let exchange: TaskExchange = TaskExchange()
-        URLSession.taskQueue.async { [self] in
+        let start: @Sendable () -> Void = { [self] in
             guard !exchange.state.withLock({ $0.isCancelled }) else { return }
             let task: URLSessionDataTask = session.dataTask(with: request)
             delegate.routes.withLock { $0[task.taskIdentifier] = RoutingDelegate.Route(receiver: receiver) }
             exchange.state.withLock { $0.task = task }
             task.resume()
+        }
+        if Self.isCallerStarting.exchange(true) {
+            URLSession.taskQueue.async(execute: start)
+        } else {
+            start()
+            Self.isCallerStarting.exchange(false)
         }
         return exchange
     }
