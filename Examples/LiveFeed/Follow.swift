@@ -45,14 +45,20 @@ private final class ServerContact: Sendable {
 /// Checks that a message is JSON, and gives its text on one line, with its numbers and order of keys untouched.
 // Unchecked: it adds no state.
 private final class VerbatimDecoder: JSONDecoder, @unchecked Sendable {
+    private struct Anything: Decodable {
+        init(from decoder: any Decoder) {}
+    }
+
     override func decode<Value: Decodable>(_ type: Value.Type, from data: Data) throws -> Value {
-        _ = try JSONSerialization.jsonObject(with: data, options: .fragmentsAllowed)
+        _ = try super.decode(Anything.self, from: data)
         // JSON has line breaks only between its tokens.
         let line: String? = String(validating: data, as: UTF8.self)?
             .split { $0 == "\n" || $0 == "\r" || $0 == "\r\n" }
             .map { $0.trimmingCharacters(in: .whitespaces) }
             .joined()
-        guard let value: Value = line as? Value else { throw CocoaError(.fileReadInapplicableStringEncoding) }
+        guard let value: Value = line as? Value else {
+            throw DecodingError.dataCorrupted(DecodingError.Context(codingPath: [], debugDescription: "not UTF-8"))
+        }
         return value
     }
 }
