@@ -74,6 +74,14 @@ struct LongPollingTests {
         #expect(notes.values.isEmpty)
     }
 
+    @Test func aSmallReplyThatStallsIsRetriedWithinTwoTimeouts() {
+        let notes = script.poll { $0.timeout = 2 }
+        script.open(["Content-Length": "8"], "{")
+        script.wait(4)
+        #expect(script.states.last?.reason?.kind == .transport && script.call.isCancelled)
+        #expect(notes.completion == nil)
+    }
+
     @Test(arguments: [(204, ""), (304, ""), (408, ""), (200, ""), (200, json(1))])
     func instantNothingNewIsNoBusyLoop(status: Int, body: String) {
         let script = Script { $0.reply(status, ["ETag": "same"], body) }

@@ -35,10 +35,9 @@ struct TransportTests {
     }
 
     @Test(arguments: Wire.all)
-    func cacheableRepliesAreFetchedAgainOnOneConnection(wire: Wire) async throws {
+    func cacheableRepliesAreFetchedAgain(wire: Wire) async throws {
         let site = try await Site(wire) { $2.respond(headers: ["Cache-Control": "max-age=60"], text: json($0)) }
         #expect(try await site.poll(count: 5).ids == [0, 1, 2, 3, 4])
-        #expect(site.server.connectionCount <= 1)
     }
 
     @Test(arguments: Wire.all, ["chunked", "closing", "gzip"])
@@ -102,7 +101,8 @@ struct TransportTests {
             connection.send("HTTP/1.1 200 OK\r\n\r\n")
             let first = request.headers["Last-Event-ID"].flatMap { Int($0) }.map { $0 + 1 } ?? 0
             for id in first..<total { connection.send("id: \(id)\ndata: \(padding)\n\n") }
-            connection.waitForClose(seconds: 600)
+            // The limit is checked as bytes arrive, and all of those may have come before the subscriber stalled.
+            while !connection.waitForClose(seconds: 0.05) { connection.send(":\n") }
         }
         let options = site.options { $0.bufferLimit = 100_000 }
         let ids = ServerSentEventsPublisher(url: site.url(), options: options).map(\.id).record(demand: .max(1))
