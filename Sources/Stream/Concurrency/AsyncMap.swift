@@ -48,13 +48,14 @@ extension Publishers {
         public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             require(maxConcurrent > 0, "asyncMap needs a maxConcurrent above zero, not \(maxConcurrent)")
             let run: OrderedTasks<Output, Failure> = OrderedTasks(Outlet(subscriber), limit: maxConcurrent)
+            run.outlet.open { run.askUpstream(adding: $0) }
             run.outlet.connect(Queued(upstream: upstream), through: run.inlet) { [transform] value in
                 run.start { await transform(value) }
                 return .none
             } onCompletion: {
                 run.end($0)
             }
-            run.outlet.open { run.askUpstream(adding: $0) }
+
         }
     }
 }

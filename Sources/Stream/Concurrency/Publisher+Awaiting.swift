@@ -45,7 +45,7 @@ extension Publisher {
     ///
     /// - Throws: the publisher's failure, or `CancellationError` if the task is cancelled first.
     public func firstValue(isolation: isolated (any Actor)? = #isolation) async throws -> Output? {
-        let value: Output? = try await AsyncReader(prefix(1)).next(isolation: isolation)
+        let value: Output? = try await AsyncReader(first()).next(isolation: isolation)
         if value == nil { try Task.checkCancellation() }
         return value
     }

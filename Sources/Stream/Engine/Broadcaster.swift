@@ -42,7 +42,7 @@
 
     // MARK: Sending
 
-    @inlinable func send(_ value: Output) {
+    @inlinable @inline(__always) func send(_ value: Output) {
         let ownsGate: Bool = gate.enter()
         let audience: Audience = admit(value)
         guard ownsGate else { return handOver(value, for: audience) }

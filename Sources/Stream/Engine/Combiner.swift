@@ -25,16 +25,19 @@
         silentLanes += 1
         unfinishedLanes += 1
         connections.append { [self] in
-            outlet.connect(source, through: inlet) { [self] value in
+            outlet.connect(source, through: inlet) { [pacer] in
+                pacer.noteSubscription(of: side)
+            } onValue: { [self] value in
                 let owed: Subscribers.Demand? = pacer.noteValue(from: side)
                 let ownsGate: Bool = outlet.gate.enter()
                 let displaced: Source.Output? = newest.value.take()
                 newest.value = value
                 if displaced == nil { silentLanes &-= 1 }
-                if silentLanes == 0 { emitRow(answersWindow: owed == nil) }
+                let makesRow: Bool = silentLanes == 0
+                if makesRow { emitRow(answersWindow: owed == nil) }
                 outlet.endTurn(ownsGate: ownsGate)
                 release(displaced)
-                pacer.pump()
+                if makesRow { pacer.pump() }
                 return owed ?? .none
             } onCompletion: { [self] completion in
                 outlet.withTurn {
@@ -50,13 +53,14 @@
     @inlinable func start(readRow: @escaping () -> Output) {
         self.readRow = Producer(readRow)
         if connections.isEmpty { outlet.send(completion: .finished) }
-        for connect in connections { connect() }
-        connections = []
+
         outlet.open { [pacer] added in
             if added == .unlimited { pacer.add(.unlimited, freeingAll: true) } else { pacer.pump() }
         }
         // Subjects are read from the start, so that the first row is the newest whenever it is requested.
         if outlet.demand.count != .max { pacer.add(.unlimited) }
+        for connect in connections { connect() }
+        connections = []
     }
 
     @inlinable @inline(__always) func emitRow(answersWindow: Bool) {

@@ -47,16 +47,19 @@
     @usableFromInline struct SourceSubscriber: Subscriber {
         @usableFromInline let merger: Merger
         @usableFromInline let inlet: Inlet
+        /// Whether the source is asked for everything from the start.
+        @usableFromInline let isUnlimited: Bool
 
         @inlinable init(merger: Merger, inlet: Inlet) {
             self.merger = merger
             self.inlet = inlet
+            self.isUnlimited = merger.outlet.demand.count == .max
         }
 
         @inlinable var combineIdentifier: CombineIdentifier { inlet.combineIdentifier }
 
         @inlinable func receive(subscription: any Subscription) {
-            let demand: Subscribers.Demand = merger.outlet.demand.count == .max ? .unlimited : .max(1)
+            let demand: Subscribers.Demand = isUnlimited ? .unlimited : .max(1)
             if merger.outlet.gate.isHeldByCurrentThread {
                 if inlet.attach(subscription) { merger.outlet.request(demand, from: inlet) }
             } else {
@@ -65,7 +68,9 @@
         }
 
         @inlinable func receive(_ input: Output) -> Subscribers.Demand {
-            inlet.isClosed ? .none : merger.outlet.send(input, from: inlet)
+            guard !inlet.isClosed else { return .none }
+            let renewal: Subscribers.Demand = merger.outlet.send(input, from: inlet)
+            return isUnlimited ? .none : renewal
         }
 
         @inlinable func receive(completion: Subscribers.Completion<Failure>) {

@@ -42,7 +42,7 @@ final class Monitor: @unchecked Sendable {
 }
 
 /// The identity of the calling thread. It is an aligned address, so it is never zero and its low two bits are free.
-@inlinable func currentThread() -> UInt {
+@inlinable package func currentThread() -> UInt {
     #if canImport(Glibc)
         pthread_self()
     #else

@@ -1,14 +1,21 @@
 extension Outlet {
     /// Subscribes to `upstream` through `inlet`, one of this outlet's, and asks for `demand` once that is possible.
+    ///
+    /// Open the outlet first, or from `onSubscription`. An upstream such as `share()` starts as soon as it has handed over
+    /// its subscription, and drops whatever has not been requested by then.
     @inlinable func connect<Upstream: Publisher>(
         _ upstream: Upstream, through inlet: Inlet, demand: Subscribers.Demand = .none,
-        onValue: @escaping (Upstream.Output) -> Subscribers.Demand,
+        onSubscription: (() -> Void)? = nil, onValue: @escaping (Upstream.Output) -> Subscribers.Demand,
         onCompletion: @escaping (Subscribers.Completion<Upstream.Failure>) -> Void
     ) {
         guard !inlet.isClosed else { return }
         upstream.subscribe(
             InletSubscriber(
-                inlet, onSubscription: { self.request(demand, from: inlet) }, onValue: onValue,
+                inlet,
+                onSubscription: {
+                    self.request(demand, from: inlet)
+                    onSubscription?()
+                }, onValue: onValue,
                 onCompletion: onCompletion))
     }
 
@@ -18,8 +25,11 @@ extension Outlet {
         onCompletion: @escaping (Subscribers.Completion<Upstream.Failure>) -> Void
     ) {
         let inlet: Inlet = inlets.add()
-        connect(upstream, through: inlet, onValue: onValue, onCompletion: onCompletion)
-        open { self.request($0, from: inlet) }
+        let hasOpened: Locked<Bool> = Locked(false)
+        let openOnce: () -> Void = { if !hasOpened.exchange(true) { self.open { self.request($0, from: inlet) } } }
+        connect(upstream, through: inlet, onSubscription: openOnce, onValue: onValue, onCompletion: onCompletion)
+        // The upstream may be slow to subscribe, and the subscriber must be able to cancel meanwhile.
+        openOnce()
     }
 
     /// Opens with one upstream, which is asked for everything once the subscriber has its subscription.
@@ -27,15 +37,13 @@ extension Outlet {
         consuming upstream: Upstream, onValue: @escaping (Upstream.Output) -> Void,
         onCompletion: @escaping (Subscribers.Completion<Upstream.Failure>) -> Void
     ) {
-        let inlet: Inlet = inlets.add()
-        connect(upstream, through: inlet) { value in
+        open()
+        connect(upstream, through: inlets.add(), demand: .unlimited) { value in
             onValue(value)
             return .none
         } onCompletion: {
             onCompletion($0)
         }
-        open()
-        inlet.request(.unlimited)
     }
 
     /// Requests from an upstream that sends to this outlet.

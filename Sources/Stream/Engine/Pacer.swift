@@ -12,6 +12,7 @@ import Synchronization
         let inlet: Inlet
         var owed: Subscribers.Demand = .none
         var arrivals: Int = 0
+        var isSubscribed: Bool = false
         var isFree: Bool = false
     }
 
@@ -58,6 +59,12 @@ import Synchronization
         pump()
     }
 
+    /// Offers a side its first window, now that it can answer.
+    @usableFromInline func noteSubscription(of index: Int) {
+        lock.withLock { sides[index].isSubscribed = true }
+        pumpPacedSides(startingWith: index)
+    }
+
     /// Counts a value. Returns nil if it answers a window, and otherwise the demand that its side is owed.
     @inlinable func noteValue(from index: Int) -> Subscribers.Demand? {
         hasPacedSides ? countValue(from: index) : Subscribers.Demand.none
@@ -76,7 +83,7 @@ import Synchronization
         }
     }
 
-    @usableFromInline func pumpPacedSides() {
+    @usableFromInline func pumpPacedSides(startingWith first: Int? = nil) {
         let count: Int? = lock.withLock {
             mustPumpAgain = pumpingThread != nil
             guard pumpingThread == nil else { return nil }
@@ -84,9 +91,13 @@ import Synchronization
             return sides.count
         }
         guard let count else { return }
+        var indices: Range<Int> = first.map { $0..<$0 + 1 } ?? 0..<count
         var isDone: Bool = false
         while !isDone {
-            for index in 0..<count { offerWindow(to: index) }
+            var hasOffered: Bool = false
+            for index in indices where offerWindow(to: index) { hasOffered = true }
+            if hasOffered { continue }
+            indices = 0..<count
             isDone = lock.withLock {
                 if !mustPumpAgain { pumpingThread = nil }
                 mustPumpAgain = false
@@ -95,23 +106,25 @@ import Synchronization
         }
     }
 
-    private func offerWindow(to index: Int) {
+    /// Returns whether the side wanted one.
+    private func offerWindow(to index: Int) -> Bool {
         let offer: (inlet: Inlet, size: Int, arrivals: Int)? = lock.withLock {
             let side: Side = sides[index]
-            guard !side.isFree, side.owed != .none, !side.inlet.isClosed, wantsMore(side.arrivals) else { return nil }
+            guard side.isSubscribed, !side.isFree, side.owed != .none, !side.inlet.isClosed, wantsMore(side.arrivals)
+            else { return nil }
             let size: Int = min(side.owed.max ?? .max, Self.window)
             sides[index].owed -= size
             askedSide = index
-            mustPumpAgain = true
             return (side.inlet, size, side.arrivals)
         }
-        guard let offer else { return }
+        guard let offer else { return false }
         offer.inlet.request(.max(offer.size))
         let rest: Subscribers.Demand = lock.withLock {
             askedSide = nil
             return sides[index].arrivals - offer.arrivals < offer.size ? setFree(index) : .none
         }
         request(rest, offer.inlet)
+        return true
     }
 
     /// Returns the demand that the side was owed.

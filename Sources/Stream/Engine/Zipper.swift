@@ -41,7 +41,9 @@ import Synchronization
         let side: Int = pacer.addSide(inlet)
         emptyLanes.value += 1
         connections.append { [self] in
-            outlet.connect(source, through: inlet) { [self] value in
+            outlet.connect(source, through: inlet) { [pacer] in
+                pacer.noteSubscription(of: side)
+            } onValue: { [self] value in
                 let owed: Subscribers.Demand? = pacer.noteValue(from: side)
                 let ownsGate: Bool = outlet.gate.enter()
                 queue.value.append(value)
@@ -63,9 +65,10 @@ import Synchronization
     @inlinable func start(takeRow: @escaping () -> Output) {
         self.takeRow = Producer(takeRow)
         if connections.isEmpty { outlet.send(completion: .finished) }
+
+        outlet.open { [pacer] in pacer.add($0) }
         for connect in connections { connect() }
         connections = []
-        outlet.open { [pacer] in pacer.add($0) }
     }
 
     /// Returns whether that completed a row.

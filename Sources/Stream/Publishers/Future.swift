@@ -23,7 +23,11 @@ public final class Future<Output, Failure: Error>: Publisher {
 
     /// The result. Cancelling the awaiting task does not end the wait; `firstValue()` is the cancellable form.
     public var value: Output {
-        get async throws(Failure) {
+        get async throws { try await result.get() }
+    }
+
+    fileprivate var result: Result<Output, Failure> {
+        get async {
             let outcome: Cell<Result<Output, Failure>?> = Cell(nil)
             await withUnsafeContinuation { (continuation: UnsafeContinuation<Void, Never>) in
                 subscribe(
@@ -37,13 +41,20 @@ public final class Future<Output, Failure: Error>: Publisher {
                         continuation.resume()
                     })
             }
-            return try outcome.value.unsafelyUnwrapped.get()
+            return outcome.value.unsafelyUnwrapped
         }
     }
 
     /// Attaches `subscriber`.
     public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
         broadcaster.attachWithHistory(subscriber, replaysAfterCompletion: true)
+    }
+}
+
+extension Future where Failure == Never {
+    /// The result. Cancelling the awaiting task does not end the wait.
+    public var value: Output {
+        get async { await result.get() }
     }
 }
 

@@ -37,9 +37,9 @@ extension Subscribers {
         @unchecked Sendable
     {
         // `uses` protects the closures: it counts the calls in progress, and the last one out of a closed sink frees them.
-        @inlinable static var closed: Int { 1 }
-        @inlinable static var freed: Int { 2 }
-        @inlinable static var oneUse: Int { 4 }
+        // Both flags make it negative, which the processor tests for free.
+        @inlinable static var closed: Int { .min }
+        @inlinable static var freed: Int { .min / 2 }
 
         @usableFromInline let uses: Atomic<Int> = Atomic(0)
         @usableFromInline let inlet: Inlet = Inlet()
@@ -139,18 +139,18 @@ extension Subscribers {
         }
 
         @inlinable @inline(__always) func whileOpen(_ body: () -> Void) {
-            if uses.wrappingAdd(Self.oneUse, ordering: .acquiring).oldValue & Self.closed == 0 { body() }
-            if uses.wrappingSubtract(Self.oneUse, ordering: .releasing).newValue == Self.closed { freeClosures() }
+            if uses.wrappingAdd(1, ordering: .acquiring).newValue >= 0 { body() }
+            if uses.wrappingSubtract(1, ordering: .releasing).newValue < 0 { freeClosuresIfUnused() }
         }
 
         @inlinable func close() {
-            if uses.bitwiseOr(Self.closed, ordering: .releasing).oldValue == 0 { freeClosures() }
+            if uses.bitwiseOr(Self.closed, ordering: .releasing).oldValue == 0 { freeClosuresIfUnused() }
             queue?.close()
         }
 
-        @inlinable @inline(never) func freeClosures() {
-            let freed: Int = Self.closed | Self.freed
-            guard uses.compareExchange(expected: Self.closed, desired: freed, ordering: .acquiring).exchanged else {
+        @inlinable @inline(never) func freeClosuresIfUnused() {
+            guard uses.compareExchange(expected: Self.closed, desired: Self.freed, ordering: .acquiring).exchanged
+            else {
                 return
             }
             onValue = nil

@@ -55,17 +55,20 @@ extension Publishers {
             let inlet: Inlet = outlet.inlets.add()
             let pacer: Pacer = Pacer(request: outlet.request(_:from:)) { $0 == 0 || outlet.demand.count > 0 }
             let side: Int = pacer.addSide(inlet)
-            outlet.connect(upstream, through: inlet) { value in
+            let isStarted: Locked<Bool> = Locked(false)
+            outlet.open { _ in
+                if isStarted.exchange(true) { pacer.pump() } else { pacer.add(.unlimited) }
+            }
+            outlet.connect(upstream, through: inlet) {
+                pacer.noteSubscription(of: side)
+            } onValue: { value in
                 let owed: Subscribers.Demand? = pacer.noteValue(from: side)
                 outlet.send(value)
                 return owed ?? .none
             } onCompletion: {
                 outlet.send(completion: $0)
             }
-            let isStarted: Locked<Bool> = Locked(false)
-            outlet.open { _ in
-                if isStarted.exchange(true) { pacer.pump() } else { pacer.add(.unlimited) }
-            }
+
         }
     }
 }

@@ -69,14 +69,14 @@ extension Publishers {
             let merger: Merger<Output, Failure> = Merger(subscriber)
             let inlet: Inlet = merger.outlet.inlets.add()
             if maxPublishers != .unlimited { merger.supplier = inlet }
-            merger.outlet.connect(upstream, through: inlet) { [transform] value in
+            merger.open(except: inlet)
+            merger.outlet.connect(upstream, through: inlet, demand: maxPublishers) { [transform] value in
                 merger.add(transform(value))
                 return .none
             } onCompletion: {
                 merger.sourceEnded($0)
             }
-            merger.open(except: inlet)
-            inlet.request(maxPublishers)
+
         }
     }
 }

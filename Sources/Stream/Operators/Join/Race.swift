@@ -46,6 +46,10 @@ extension Publishers {
                 return true
             }
 
+            if publishers.isEmpty { outlet.send(completion: .finished) }
+            outlet.open { demand in
+                for inlet in winner.withLock({ $0.map { [$0] } }) ?? contenders { outlet.request(demand, from: inlet) }
+            }
             for (publisher, inlet) in Swift.zip(publishers, contenders) {
                 outlet.connect(publisher, through: inlet) { value in
                     if wins(inlet) { outlet.send(value) }
@@ -54,10 +58,7 @@ extension Publishers {
                     if wins(inlet) { outlet.send(completion: $0) }
                 }
             }
-            if publishers.isEmpty { outlet.send(completion: .finished) }
-            outlet.open { demand in
-                for inlet in winner.withLock({ $0.map { [$0] } }) ?? contenders { outlet.request(demand, from: inlet) }
-            }
+
         }
     }
 }

@@ -51,7 +51,6 @@ extension Publishers {
             let switcher: Switcher<Output, Failure> = Switcher(subscriber)
             let outlet: Outlet<Output, Failure> = switcher.outlet
             let progress: Locked<(started: Int, lastFinished: Int, isUpstreamFinished: Bool)> = Locked((0, 0, false))
-            let inlet: Inlet = outlet.inlets.add()
 
             /// `inner` is the number of the inner publisher that ended, or nil for the upstream.
             func ended(_ completion: Subscribers.Completion<Failure>, inner: Int?) {
@@ -64,7 +63,8 @@ extension Publishers {
                 if isOver { outlet.send(completion: completion) }
             }
 
-            outlet.connect(upstream, through: inlet) { publisher in
+            switcher.open()
+            outlet.connect(upstream, through: outlet.inlets.add(), demand: .unlimited) { publisher in
                 let number: Int = progress.withLock { progress in
                     progress.started += 1
                     return progress.started
@@ -74,8 +74,7 @@ extension Publishers {
             } onCompletion: {
                 ended($0, inner: nil)
             }
-            switcher.open()
-            inlet.request(.unlimited)
+
         }
     }
 }

@@ -94,8 +94,8 @@ extension Publishers {
         public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             let outlet: Outlet<Output, Failure> = Outlet(subscriber)
             let latest: Locked<Output?> = Locked(nil)
-            let signals: Inlet = outlet.inlets.add()
-            outlet.connect(trigger, through: signals) { _ in
+            outlet.open(consuming: upstream, onValue: { latest.exchange($0) }, onCompletion: outlet.send(completion:))
+            outlet.connect(trigger, through: outlet.inlets.add(), demand: .unlimited) { _ in
                 outlet.withTurn {
                     if outlet.surplus < 0, let value: Output = latest.exchange(nil) { outlet.emit(value) }
                 }
@@ -103,8 +103,7 @@ extension Publishers {
             } onCompletion: {
                 outlet.send(completion: $0)
             }
-            outlet.open(consuming: upstream, onValue: { latest.exchange($0) }, onCompletion: outlet.send(completion:))
-            signals.request(.unlimited)
+
         }
     }
 }

@@ -68,6 +68,7 @@ extension Publishers {
             let outlet: Outlet<Output, Failure> = Outlet(subscriber)
             let batch: Cell<Output?> = Cell(nil)
             let inlet: Inlet = outlet.inlets.add()
+            outlet.open { [count] in outlet.request($0 * count, from: inlet) }
             outlet.connect(upstream, through: inlet) { [count] value in
                 var values: Output = batch.value.take() ?? []
                 values.append(value)
@@ -80,7 +81,7 @@ extension Publishers {
                     outlet.send(completion: completion)
                 }
             }
-            outlet.open { [count] in outlet.request($0 * count, from: inlet) }
+
         }
     }
 }

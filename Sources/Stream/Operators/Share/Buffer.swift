@@ -63,6 +63,9 @@ extension Publishers {
             let outlet: Outlet<Output, Failure> = Outlet(subscriber)
             let inlet: Inlet = outlet.inlets.add()
             let creditor: Inlet? = prefetch == .keepFull ? inlet : nil
+            // After the subscription, so that a subscriber's first request covers what a sequence sends at once.
+            outlet.open()
+            inlet.request(prefetch == .keepFull ? .max(Swift.max(size, 1)) : .unlimited)
             outlet.connect(upstream, through: inlet) { [size, whenFull] value in
                 let renewal: Subscribers.Demand = outlet.send(
                     value, from: creditor, holdingAtMost: size, whenFull: whenFull)
@@ -70,9 +73,7 @@ extension Publishers {
             } onCompletion: {
                 outlet.send(completion: $0)
             }
-            // After the subscription, so that a subscriber's first request covers what a sequence sends at once.
-            outlet.open()
-            inlet.request(prefetch == .keepFull ? .max(Swift.max(size, 1)) : .unlimited)
+
         }
     }
 }

@@ -59,20 +59,6 @@ extension Publishers {
             let inlet: Inlet = scheduled.outlet.inlets.add()
             let state: Locked<Batch> = Locked(Batch())
 
-            scheduled.outlet.connect(upstream, through: inlet) { value in
-                let (isSent, more): (Bool, Subscribers.Demand) = state.withLock { batch in
-                    batch.values.append(value)
-                    batch.asked -= 1
-                    return (batch.values.count >= count ?? .max && batch.send(to: scheduled), batch.shortfall(count))
-                }
-                if isSent { scheduled.scheduleFlush() }
-                return more
-            } onCompletion: { completion in
-                let last: Output = state.exchange(Batch()).values
-                if completion.error == nil, !last.isEmpty { scheduled.enqueue(.value(last)) }
-                scheduled.enqueue(.completion(completion))
-                scheduled.scheduleFlush()
-            }
             let timer: any Cancellable = scheduler.schedule(
                 after: scheduler.now.advanced(by: interval), interval: interval, tolerance: scheduler.minimumTolerance,
                 options: options
@@ -89,6 +75,21 @@ extension Publishers {
                         return batch.shortfall(count)
                     })
             }
+            scheduled.outlet.connect(upstream, through: inlet) { value in
+                let (isSent, more): (Bool, Subscribers.Demand) = state.withLock { batch in
+                    batch.values.append(value)
+                    batch.asked -= 1
+                    return (batch.values.count >= count ?? .max && batch.send(to: scheduled), batch.shortfall(count))
+                }
+                if isSent { scheduled.scheduleFlush() }
+                return more
+            } onCompletion: { completion in
+                let last: Output = state.exchange(Batch()).values
+                if completion.error == nil, !last.isEmpty { scheduled.enqueue(.value(last)) }
+                scheduled.enqueue(.completion(completion))
+                scheduled.scheduleFlush()
+            }
+
         }
 
         private struct Batch {

@@ -62,6 +62,11 @@ extension Publishers {
                 }
             }
 
+            restart()
+            outlet.open { demand in
+                if !hasRequested.exchange(true) { restart() }
+                inlet.request(demand)
+            }
             outlet.connect(upstream, through: inlet) { value in
                 scheduled.post(.value(value))
                 restart()
@@ -70,11 +75,7 @@ extension Publishers {
                 alarm.cancel()
                 scheduled.post(.completion(completion))
             }
-            restart()
-            outlet.open { demand in
-                if !hasRequested.exchange(true) { restart() }
-                inlet.request(demand)
-            }
+
         }
     }
 }

@@ -1,0 +1,54 @@
+import Stream
+
+extension VirtualScheduler {
+    /// The same virtual time as a `Clock`, so that one `advance` drives both `debounce` and `sleep`.
+    public var clock: VirtualClock { VirtualClock(scheduler: self) }
+
+    /// Waits, in real time, until at least `count` actions are waiting. Returns false if `timeout` passes first.
+    ///
+    /// A task gets to its `sleep` on another thread, so call this before advancing past the sleep.
+    @discardableResult public func waitForPending(_ count: Int = 1, timeout: Duration = .seconds(60)) async -> Bool {
+        let deadline: ContinuousClock.Instant = .now + timeout
+        while pendingCount < count, ContinuousClock.now < deadline, !Task.isCancelled {
+            try? await Task.sleep(for: .microseconds(100))
+        }
+        return pendingCount >= count
+    }
+}
+
+/// A clock whose time is that of a `VirtualScheduler`.
+public struct VirtualClock: Clock {
+    /// A point in virtual time.
+    public struct Instant: InstantProtocol {
+        /// The time since the scheduler was made.
+        public let offset: Duration
+
+        /// The point that lies `duration` later.
+        public func advanced(by duration: Duration) -> Instant { Instant(offset: offset + duration) }
+
+        /// The time from this point to `other`.
+        public func duration(to other: Instant) -> Duration { other.offset - offset }
+
+        /// Whether one point comes before another.
+        public static func < (lhs: Instant, rhs: Instant) -> Bool { lhs.offset < rhs.offset }
+    }
+
+    let scheduler: VirtualScheduler
+
+    /// The virtual time.
+    public var now: Instant { Instant(offset: scheduler.now.offset.duration) }
+
+    /// One nanosecond.
+    public var minimumResolution: Duration { .nanoseconds(1) }
+
+    /// Suspends until the scheduler is advanced to `deadline`, or throws `CancellationError` if the task is cancelled.
+    public func sleep(until deadline: Instant, tolerance: Duration? = nil) async throws {
+        try Task.checkCancellation()
+        guard deadline > now else { return }
+        let date: SchedulerInstant = SchedulerInstant(offset: SchedulerDuration(deadline.offset))
+        let alarm: CallbackPublisher<Void, Never> = CallbackPublisher(buffering: .oldest(1)) { [scheduler] emitter in
+            scheduler.schedule(after: date, interval: .seconds(.infinity)) { emitter.send(()) }.cancel
+        }
+        _ = try await alarm.firstValue()
+    }
+}
