@@ -19,6 +19,12 @@ let package: Package = Package(
     targets: [
         .target(name: "Stream"),
         .target(name: "StreamTesting", dependencies: ["Stream"]),
+        .testTarget(name: "StreamTests", dependencies: ["Stream", "StreamTesting"]),
+        .testTarget(
+            name: "Swift6CompatibilityTests", dependencies: ["Stream"], path: "Tests/CombineCompatibility/Swift6"),
+        .testTarget(
+            name: "Swift5CompatibilityTests", dependencies: ["Stream", "StreamTesting"],
+            path: "Tests/CombineCompatibility/Swift5", swiftSettings: [.swiftLanguageMode(.v5)]),
 
         .testTarget(name: "StreamMarbleTests", dependencies: ["Stream", "StreamTesting"]),
         .executableTarget(name: "draw-pictures", dependencies: ["Stream", "StreamTesting"], path: "Tests/Pictures"),

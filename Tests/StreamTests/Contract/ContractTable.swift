@@ -1,0 +1,174 @@
+import Foundation
+import Stream
+import StreamTesting
+import Testing
+
+/// A publisher of exactly `count` values. Where an operator yields one result, a flat map makes one per element.
+struct Row: Sendable, CustomTestStringConvertible {
+    let testDescription: String
+    let make: @Sendable (Int, VirtualScheduler) -> AnyPublisher<Void, any Error>
+
+    init<P: Publisher & SendableMetatype>(_ name: String, timed make: @escaping @Sendable (Int, VirtualScheduler) -> P)
+    {
+        testDescription = name
+        self.make = { make($0, $1).map { _ in }.mapError { $0 as any Error }.eraseToAnyPublisher() }
+    }
+
+    init<P: Publisher & SendableMetatype>(_ name: String, _ make: @escaping @Sendable (Int) -> P) {
+        self.init(name, timed: { count, _ in make(count) })
+    }
+
+    init<P: Publisher & SendableMetatype>(_ name: String, each make: @escaping @Sendable (VirtualScheduler) -> P) {
+        self.init(
+            name, timed: { count, time in (0..<count).publisher.flatMap(maxPublishers: .max(1)) { _ in make(time) } })
+    }
+}
+
+private func upTo(_ count: Int) -> Ints { ints(0..<count) }
+private let nothing = upTo(0)
+private let never = Empty<Int, Boom>(completeImmediately: false).eraseToAnyPublisher()
+private let three = upTo(3)
+private let concurrent = DispatchQueue(label: "concurrent", attributes: .concurrent)
+
+private func replaying(_ count: Int) -> ReplaySubject<Int, Never> {
+    let subject = ReplaySubject<Int, Never>(bufferSize: .max)
+    for value in 0..<count { subject.send(value) }
+    subject.send(completion: .finished)
+    return subject
+}
+
+private func asyncNumbers(_ count: Int) -> AsyncStream<Int> {
+    AsyncStream { continuation in
+        for value in 0..<count { continuation.yield(value) }
+        continuation.finish()
+    }
+}
+
+private final class Model: Sendable {
+    let level = Published(wrappedValue: 1)
+}
+
+/// Every publisher and operator. Adding one takes a line.
+let contractTable: [Row] = [
+    Row("Sequence") { upTo($0) },
+    Row("Just", each: { _ in Just(1) }),
+    Row("Empty") { upTo($0).append(Empty()) },
+    Row("Fail") { failing(after: 0..<$0) },
+    Row("Optional", each: { _ in Optional.Publisher(1) }),
+    Row("Result", each: { _ in Result<Int, Boom>.success(1).publisher }),
+    Row("Deferred") { count in Deferred { upTo(count) } },
+    Row("Future", each: { _ in Future<Int, Boom> { $0(.success(1)) } }),
+    Row("Record") { Record(output: Array(0..<$0), completion: .failure(Boom())) },
+    Row(
+        "PassthroughSubject, multicast, autoconnect",
+        each: { _ in three.multicast { IntSubject() }.autoconnect().first() }),
+    Row("CurrentValueSubject", each: { _ in CurrentValueSubject<Int, Never>(1).prefix(1) }),
+    Row("Published", each: { _ in Model().level.projectedValue.prefix(1) }),
+    Row("ReplaySubject") { replaying($0) },
+    Row("RepeatingTimerPublisher", timed: { RepeatingTimerPublisher(interval: 0.01, scheduler: $1).prefix($0) }),
+    Row("CallbackPublisher") { count in
+        CallbackPublisher<Int, Never>(buffering: .unbounded) { emitter in
+            for value in 0..<count { emitter.send(value) }
+            emitter.send(completion: .finished)
+            return {}
+        }
+    },
+    Row("AsyncSequence") { asyncNumbers($0).publisher },
+    Row("TaskPublisher", each: { _ in TaskPublisher { 1 } }),
+    Row("ObservationPublisher", each: { _ in ObservationPublisher { 1 }.prefix(1) }),
+    Row("StateStore", each: { _ in StateStore<Int, Int>(0) { _, _ in .none }.publisher { $0 }.prefix(1) }),
+    Row("map") { upTo($0).map { $0 } },
+    Row("tryMap") { upTo($0).tryMap { $0 } },
+    Row("map key paths") { upTo($0).map(\.self, \.self).map(\.0, \.1, \.0).map(\.2) },
+    Row("replaceNil") { upTo($0).map { _ in Int?.none }.replaceNil(with: 1) },
+    Row("scan") { upTo($0).scan(0, +) },
+    Row("tryScan") { upTo($0).tryScan(0, +) },
+    Row("mapError, setFailureType, assertNoFailure") {
+        upTo($0).mapError { $0 }.assertNoFailure().setFailureType(to: Boom.self)
+    },
+    Row("encode, decode") { upTo($0).encode(encoder: JSONEncoder()).decode(type: Int.self, decoder: JSONDecoder()) },
+    Row("enumerated") { upTo($0).enumerated() },
+    Row("pairwise") { upTo($0 + 1).pairwise() },
+    Row("materialize") { upTo($0).materialize().dematerialize() },
+    Row("filter") { upTo($0 * 2).filter { $0 % 2 == 0 } },
+    Row("tryFilter") { upTo($0 * 2).tryFilter { $0 % 2 == 1 } },
+    Row("compactMap") { upTo($0 * 2).compactMap { $0 % 2 == 0 ? $0 : nil } },
+    Row("tryCompactMap") { upTo($0 * 2).tryCompactMap { $0 % 2 == 0 ? $0 : nil } },
+    Row("removeDuplicates") { upTo($0 * 2).map { $0 / 2 }.removeDuplicates() },
+    Row("tryRemoveDuplicates") { upTo($0 * 2).tryRemoveDuplicates { $0 / 2 == $1 / 2 } },
+    Row("replaceEmpty") { $0 == 0 ? nothing : upTo($0 == 1 ? 0 : $0).replaceEmpty(with: 1).eraseToAnyPublisher() },
+    Row("ignoreOutput") { three.ignoreOutput().count().flatMap { [count = $0] _ in upTo(count) } },
+    Row("reduce", each: { _ in three.reduce(0, +).tryReduce(0, +) }),
+    Row("count, collect", each: { _ in three.count().collect() }),
+    Row("collect by count") { upTo(max(0, $0 * 3 - 1)).collect(3) },
+    Row("collect by time", timed: { upTo($0 * 2).collect(.byTimeOrCount($1, 1e6, 2)) }),
+    Row("min, max", each: { _ in three.min().max().tryMin(by: <).tryMax(by: <) }),
+    Row("contains", each: { _ in three.contains(1).contains { $0 }.tryContains { $0 } }),
+    Row("allSatisfy", each: { _ in three.allSatisfy { $0 < 1 }.tryAllSatisfy { $0 } }),
+    Row("first", each: { _ in three.first { $0 > 0 }.first().tryFirst { $0 > 0 } }),
+    Row("last", each: { _ in three.last { $0 > 0 }.last().tryLast { $0 > 0 } }),
+    Row("prefix") { ints(0...).prefix($0) },
+    Row("output") { ints(0...).output(in: 3..<3 + $0) },
+    Row("prefix while") { count in ints(0...).prefix { $0 < count } },
+    Row("tryPrefix") { count in ints(0...).tryPrefix { $0 < count } },
+    Row("prefix until output") { upTo($0).prefix(untilOutputFrom: never) },
+    Row("dropFirst") { upTo($0 + 3).dropFirst(3) },
+    Row("drop while") { upTo($0 + 3).drop { $0 < 2 }.tryDrop { $0 < 3 } },
+    Row("drop until output") { upTo($0).drop(untilOutputFrom: three) },
+    Row("append") { upTo($0 / 2).append($0 / 2..<$0) },
+    Row("prepend") { upTo($0 / 2).prepend($0 / 2..<$0) },
+    Row("zip") { upTo($0).zip(ints(0...)) },
+    Row("zip of three and four") { ints(0...).zip(upTo($0), ints(0...)).zip(ints(0...), ints(0...), ints(0...)) },
+    Row("zip of a collection") { [ints(0...), upTo($0), upTo($0 + 1)].zip() },
+    Row("combineLatest") { upTo(1).combineLatest(upTo($0)) },
+    Row("combineLatest of three") { upTo(1).combineLatest(upTo(1), upTo($0)) },
+    Row("combineLatest of four") { upTo(1).combineLatest(upTo(1), upTo(1), upTo($0)) },
+    Row("combineLatest of a collection") { [upTo(1), upTo($0)].combineLatest() },
+    Row("merge") { Publishers.Merge(upTo($0 / 2), upTo($0 - $0 / 2)) },
+    Row("merge of eight") { upTo($0).merge(with: nothing, nothing, nothing, nothing, nothing, nothing, nothing) },
+    Row("merge of a collection") { (0..<$0).map { Just($0) }.merge() },
+    Row("flatMap") { upTo($0).flatMap { Just($0) } },
+    Row("switchToLatest") { [nothing, upTo($0)].publisher.switchToLatest() },
+    Row("flatMapLatest") { count in upTo(1).flatMapLatest { _ in upTo(count) } },
+    Row("concatMap") { upTo($0).concatMap { ints([$0]) } },
+    Row("withLatestFrom") { upTo($0).withLatestFrom(three) },
+    Row("sample", each: { _ in three.append(never).sample(on: three).first() }),
+    Row("race") { never.race(with: upTo($0)) },
+    Row("catch") { count in failing(after: 0..<count / 2).catch { _ in ints(count / 2..<count) } },
+    Row("tryCatch") { count in failing(after: 0..<count / 2).tryCatch { _ in ints(count / 2..<count) } },
+    Row("retry") { failing(after: 0..<min($0, 1)).retry(max(0, $0 - 1)) },
+    Row(
+        "retry with a policy",
+        timed: { failing(after: [1]).retry(.exponential(initialDelay: 0.01), scheduler: $1).prefix($0) }),
+    Row("replaceError") { ($0 == 0 ? nothing : failing(after: 1..<$0)).replaceError(with: 0) },
+    Row("receive on a concurrent queue") { upTo($0).receive(on: concurrent) },
+    Row("receive on an operation queue") { upTo($0).receive(on: OperationQueue()) },
+    Row("receive immediately") { upTo($0).receive(on: ImmediateScheduler.shared) },
+    Row("receive on a clock") { upTo($0).receive(on: ClockScheduler(ContinuousClock())) },
+    Row("subscribe on") { upTo($0).subscribe(on: concurrent) },
+    Row("delay", timed: { upTo($0).delay(for: 0.01, scheduler: $1) }),
+    Row("delay immediately") { upTo($0).delay(for: 1, scheduler: ImmediateScheduler.shared) },
+    Row("debounce", each: { three.debounce(for: 1, scheduler: $0, flushesOnFinish: true) }),
+    Row("throttle", each: { three.throttle(for: 1, scheduler: $0, latest: true) }),
+    Row("timeout", timed: { upTo($0).timeout(1e9, scheduler: $1) }),
+    Row("measureInterval", timed: { upTo($0).measureInterval(using: $1) }),
+    Row("asyncMap") { upTo($0).asyncMap(maxConcurrent: 4) { $0 } },
+    Row("tryAsyncMap") { upTo($0).tryAsyncMap { $0 } },
+    Row("share", each: { _ in three.share().first() }),
+    Row("share with replay") { upTo($0).share(replay: .max) },
+    Row("makeConnectable", each: { _ in Just(1).makeConnectable().autoconnect() }),
+    Row("buffer, kept full") { upTo($0).buffer(size: 3, prefetch: .keepFull, whenFull: .dropNewest) },
+    Row("buffer, by request") { upTo($0).buffer(size: .max, prefetch: .byRequest, whenFull: .dropOldest) },
+    Row("handleEvents, breakpoint") { upTo($0).handleEvents().breakpointOnError() },
+    Row("print") { upTo($0).print(to: "") },
+]
+
+@Suite struct ContractTests {
+    @Test(arguments: contractTable) func keepsTheContract(row: Row) async {
+        let time = VirtualScheduler()
+        let violations = await PublisherVerifier.violations(patience: .seconds(20), advance: { time.advance(by: 1) }) {
+            row.make($0, time)
+        }
+        #expect(violations == [])
+    }
+}

@@ -1,0 +1,97 @@
+import Dispatch
+import Stream
+import StreamTesting
+import Testing
+
+@Suite struct IsolationTests {
+    @MainActor final class Screen {
+        var values: [Int] = []
+        var text = 0
+        var isDone = false
+        var tokens: Set<AnyCancellable> = []
+
+        func show(_ publisher: some Publisher<Int, Never>) {
+            publisher.map { $0 + 1 }.sink { [weak self] _ in
+                self?.isDone = true
+            } receiveValue: { [weak self] in
+                MainActor.assertIsolated()
+                self?.values.append($0)
+            }.store(in: &tokens)
+        }
+    }
+
+    actor Counter {
+        var values: [Int] = []
+        var token: AnyCancellable?
+
+        func follow(_ publisher: CurrentValueSubject<Int, Never>) -> [Int] {
+            token = publisher.sink {
+                self.assertIsolated()
+                self.values.append($0)
+            }
+            return values
+        }
+    }
+
+    @MainActor @Test(arguments: [false, true]) func aMainActorSinkIsFedFromTheBackground(hops: Bool) async {
+        let (screen, subject) = (Screen(), PassthroughSubject<Int, Never>())
+        if hops { screen.show(subject.map { $0 }.receive(on: DispatchQueue.main)) } else { screen.show(subject) }
+        await onThreads(1) { _ in
+            for value in 0..<5000 { subject.send(value) }
+            subject.send(completion: .finished)
+        }
+        #expect(await eventually { screen.isDone })
+        #expect(screen.values == Array(1...5000))
+    }
+
+    @MainActor @Test func aFutureFulfilledInATaskReachesTheMainActor() async {
+        let screen = Screen()
+        screen.show(Future { promise in Task.detached { promise(.success(1)) } })
+        #expect(await eventually { screen.isDone })
+        #expect(screen.values == [2])
+    }
+
+    @MainActor @Test func onTheMainActorDeliveryIsSynchronous() {
+        let screen = Screen()
+        screen.show([1, 2].publisher)
+        #expect(screen.values == [2, 3] && screen.isDone)
+    }
+
+    @MainActor @Test func nothingQueuedIsDeliveredAfterACancel() async {
+        let (screen, subject) = (Screen(), PassthroughSubject<Int, Never>())
+        screen.show(subject)
+        let sent = DispatchSemaphore(value: 0)
+        DispatchQueue(label: "sender").async {
+            subject.send(1)
+            sent.signal()
+        }
+        { sent.wait() }()
+        screen.tokens = []
+        await Task { @MainActor in }.value
+        #expect(screen.values == [])
+    }
+
+    @Test func anotherActorGetsTheFirstValueAtOnceAndTheRestInOrder() async {
+        let (counter, subject) = (Counter(), CurrentValueSubject<Int, Never>(0))
+        #expect(await counter.follow(subject) == [0])
+        for value in 1..<1000 { subject.send(value) }
+        while await counter.values.count < 1000 { await Task.yield() }
+        #expect(await counter.values == Array(0..<1000))
+    }
+
+    @MainActor @Test func assignWritesOnTheCallersActor() async {
+        let (screen, subject) = (Screen(), PassthroughSubject<Int, Never>())
+        let token = subject.assign(to: \.text, on: screen)
+        await onThreads(1) { _ in subject.send(7) }
+        #expect(await eventually { screen.text == 7 })
+        token.cancel()
+    }
+
+    @MainActor @Test func aSendableSinkStaysOnTheSendingThread() async {
+        let (subject, threads) = (PassthroughSubject<UInt, Never>(), Locked<[Bool]>([]))
+        let token = subject.sink { @Sendable in threads.append($0 == currentThread()) }
+        await onThreads(1) { _ in subject.send(currentThread()) }
+        #expect(threads.value == [true])
+        token.cancel()
+    }
+}

@@ -1,0 +1,125 @@
+import Foundation
+import Stream
+import StreamTesting
+import Testing
+
+@Suite struct TimeTests {
+    let time = VirtualScheduler()
+
+    @Test func virtualJobsRunByDateThenInOrder() throws {
+        var random = SeededGenerator(state: 1)
+        let ran = Locked<[Int]>([])
+        let dates = (0..<2000).map { _ in Int.random(in: 0..<50, using: &random) }
+        let timers = dates.indices.map { index in
+            time.schedule(after: time.now.advanced(by: .seconds(dates[index])), interval: .seconds(.infinity)) {
+                ran.append(index)
+            }
+        }
+        time.advance(by: 10)
+        for index in dates.indices where index % 3 == 0 { timers[index].cancel() }
+        try time.run()
+        #expect(
+            ran.value
+                == dates.indices.filter { dates[$0] <= 10 || $0 % 3 != 0 }.sorted { (dates[$0], $0) < (dates[$1], $1) })
+        withExtendedLifetime(timers) {}
+    }
+
+    @Test func runningAnEndlessTimerDryIsAClearError() {
+        let recorder = RepeatingTimerPublisher(interval: 1, scheduler: time).record(demand: .max(1))
+        let error = #expect(throws: VirtualScheduler.EndlessWorkError.self) { try time.run(limit: 1000) }
+        #expect(String(describing: error).contains("repeating timer"))
+        recorder.cancel()
+        #expect(time.pendingCount == 0)
+    }
+
+    @Test func theTimerStartsAtTheFirstDemandIsAnchoredAndSkips() {
+        let recorder = RepeatingTimerPublisher(interval: 10, scheduler: time).map { [time] in time.now.offset }.record(
+            demand: .none)
+        time.advance(by: 5)
+        #expect(time.pendingCount == 0)
+        recorder.request(.max(1))
+        time.advance(by: 7)
+        recorder.request(.max(1))
+        time.advance(by: 40)
+        recorder.request(.unlimited)
+        time.advance(by: 15)
+        #expect(recorder.values == [15, 25, 55, 65])
+    }
+
+    @Test func theTimerTicksOnDispatchAndAHugeOneNever() async throws {
+        let queue = DispatchQueue(label: "ticks")
+        let huge = [1e10, 1e11, 1e300, .infinity].map { RepeatingTimerPublisher(interval: $0, queue: queue).record() }
+        let tiny = RepeatingTimerPublisher(interval: 1e-12, queue: queue).prefix(3).record()
+        #expect(await RepeatingTimerPublisher(interval: 0.005).prefix(3).record().waitForValues(3).count == 3)
+        #expect(await tiny.waitForCompletion() == .finished)
+        #expect(huge.allSatisfy { $0.values.isEmpty })
+        let virtual = RepeatingTimerPublisher(interval: 1e300, scheduler: time).record()
+        try time.run()
+        #expect(virtual.values.isEmpty)
+    }
+
+    @Test func timeOperatorsSurviveTheImmediateScheduler() {
+        let now = ImmediateScheduler.shared
+        #expect(ints(1...3).timeout(1, scheduler: now) { Boom() }.record().events == [.completion(.failure(Boom()))])
+        #expect(ints(1...3).debounce(for: 1, scheduler: now).record().values == [1, 2, 3])
+        #expect(ints(1...3).throttle(for: 1, scheduler: now, latest: true).record().values == [1, 2, 3])
+    }
+
+    @Test func debounceFlushesOnlyWhenAsked() {
+        let (plain, flushing) = (
+            ints(1...3).debounce(for: 1, scheduler: time).record(),
+            ints(1...3).debounce(for: 1, scheduler: time, flushesOnFinish: true).record()
+        )
+        time.advance()
+        #expect(plain.events == [.completion(.finished)] && flushing.events == [.value(3), .completion(.finished)])
+        #expect(time.pendingCount == 0)
+    }
+
+    @Test func nothingScheduledArrivesAfterACancel() throws {
+        let recorders = [
+            ints([1]).receive(on: time).record(), ints([1]).delay(for: 1, scheduler: time).record(),
+            ints([1]).subscribe(on: time).record(),
+        ]
+        for recorder in recorders { recorder.cancel() }
+        try time.run()
+        #expect(recorders.allSatisfy { $0.events.isEmpty } && time.now.offset == 0)
+    }
+
+    @Test func retryBacksOffUpToItsCapAndLimit() throws {
+        let attempts = Locked<[SchedulerDuration]>([])
+        let recorder = Deferred { [time] in
+            attempts.append(time.now.offset)
+            return Fail<Int, Boom>(error: Boom())
+        }.retry(.exponential(initialDelay: 1, maximumDelay: 3, jitter: 0, maximumRetries: 4), scheduler: time).record()
+        try time.run()
+        #expect(attempts.value == [0, 1, 3, 6, 9] && recorder.error == Boom())
+        #expect(failing(after: [1]).retry(.exponential { _ in false }, scheduler: time).record().error == Boom())
+    }
+
+    @Test func oneVirtualTimeDrivesDebounceAndSleep() async {
+        let subject = PassthroughSubject<Int, Never>()
+        let recorder = subject.debounce(for: 1, scheduler: time).asyncMap { [time] value in
+            try? await time.clock.sleep(for: .seconds(5))
+            return time.now.offset
+        }.record()
+        subject.send(1)
+        time.advance(by: 1)
+        #expect(await time.waitForPending())
+        time.advance(by: 5)
+        #expect(await recorder.waitForValues(1) == [6])
+    }
+
+    @Test func aClockSchedulerKeepsItsDeadlines() async {
+        let recorder = RepeatingTimerPublisher(interval: 10, scheduler: ClockScheduler(time.clock)).map { [time] in
+            time.now.offset
+        }.record()
+        for (count, step) in [(1, 35), (2, 5)] {
+            await time.waitForPending()
+            time.advance(by: .seconds(step))
+            await recorder.waitForValues(count)
+        }
+        #expect(recorder.values.count == 2 && recorder.values.last == 40)
+        recorder.cancel()
+        #expect(await eventually { time.pendingCount == 0 })
+    }
+}

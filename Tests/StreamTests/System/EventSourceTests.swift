@@ -1,0 +1,72 @@
+import Foundation
+import Stream
+import StreamTesting
+import Testing
+
+@Suite struct EventSourceTests {
+    @Test(arguments: [false, true]) func aCallbackSourceBuffersAndTearsDownOnce(cancels: Bool) {
+        let (teardowns, emitter) = (Locked(0), Locked<CallbackPublisher<Int, Never>.Emitter?>(nil))
+        let recorder = CallbackPublisher(buffering: .newest(2)) {
+            emitter.exchange($0)
+            return { teardowns.increment() }
+        }.record(demand: .max(1))
+        for value in 1...4 { emitter.value?.send(value) }
+        if cancels { recorder.cancel() }
+        emitter.value?.send(completion: .finished)
+        recorder.request(.unlimited)
+        recorder.cancel()
+        #expect(recorder.values == (cancels ? [1] : [1, 3, 4]) && teardowns.value == 1)
+    }
+
+    @Test func realSignalsReachEverySubscriberAndTheOldActionReturns() async {
+        let (first, second) = (SignalPublisher(SIGUSR1, SIGUSR2).record(), SignalPublisher(SIGUSR2).record())
+        // Not `raise`, which aims at this thread, where Dispatch blocks signals.
+        kill(getpid(), SIGUSR1)
+        await first.waitForValues(1)
+        kill(getpid(), SIGUSR2)
+        #expect(await first.waitForValues(2) == [SIGUSR1, SIGUSR2])
+        first.cancel()
+        kill(getpid(), SIGUSR2)
+        #expect(await second.waitForValues(2) == [SIGUSR2, SIGUSR2])
+        second.cancel()
+        #expect(signal(SIGUSR2, SIG_DFL) == nil)
+    }
+
+    func lines(_ bytes: [UInt8], limit: Int = 100) async throws -> Recorder<String, LinesPublisher.Failure> {
+        let pipe = Pipe()
+        try pipe.fileHandleForWriting.write(contentsOf: bytes)
+        try pipe.fileHandleForWriting.close()
+        let recorder = LinesPublisher(
+            fileDescriptor: pipe.fileHandleForReading.fileDescriptor, maximumLineLength: limit
+        ).record()
+        await recorder.waitForCompletion()
+        return withExtendedLifetime(pipe) { recorder }
+    }
+
+    @Test(arguments: ["a\n\né\n", "a\r\n\r\né\r\n", "\u{FEFF}a\n\né\n", "a\n\né"])
+    func ordinaryVariationsGiveTheSameLines(text: String) async throws {
+        #expect(
+            try await lines(Array(text.utf8)).events == [.value("a"), .value(""), .value("é"), .completion(.finished)])
+    }
+
+    @Test func badInputIsReplacedOrNamed() async throws {
+        #expect(try await lines([0x61, 0xFF, 0x0A]).values == ["a\u{FFFD}"])
+        let long = try await lines(Array("abc\nabcd\n".utf8), limit: 3)
+        #expect(long.values == ["abc"] && long.error?.description == "Line 2 is longer than the limit of 3 bytes.")
+        #expect(
+            await LinesPublisher(fileDescriptor: -1).record().waitForCompletion() == .failure(.unreadable(code: EBADF)))
+    }
+
+    @Test func readingPausesWithoutDemand() async throws {
+        let url = FileManager.default.temporaryDirectory.appendingPathComponent(UUID().uuidString)
+        try String(repeating: "line\n", count: 20_000).write(to: url, atomically: false, encoding: .utf8)
+        defer { try? FileManager.default.removeItem(at: url) }
+        let file = try FileHandle(forReadingFrom: url)
+        let recorder = LinesPublisher(fileDescriptor: file.fileDescriptor).record(demand: .max(2))
+        await recorder.waitForValues(2)
+        #expect(try file.offset() == 16 << 10)
+        recorder.request(.unlimited)
+        #expect(await recorder.waitForCompletion() == .finished)
+        #expect(withExtendedLifetime(file) { recorder.values.count } == 20_000)
+    }
+}
