@@ -28,6 +28,7 @@ let package: Package = Package(
 
         .testTarget(name: "StreamMarbleTests", dependencies: ["Stream", "StreamTesting"]),
         .executableTarget(name: "draw-pictures", dependencies: ["Stream", "StreamTesting"], path: "Tests/Pictures"),
+        .executableTarget(name: "search", dependencies: ["Stream"], path: "Examples/Search"),
 
         .target(name: "StreamValidation", dependencies: ["Stream"]),
         .executableTarget(name: "sign-up", dependencies: ["Stream", "StreamValidation"], path: "Examples/SignUp"),
