@@ -26,6 +26,9 @@ let package: Package = Package(
             name: "Swift5CompatibilityTests", dependencies: ["Stream", "StreamTesting"],
             path: "Tests/CombineCompatibility/Swift5", swiftSettings: [.swiftLanguageMode(.v5)]),
 
+        .executableTarget(
+            name: "benchmarks", dependencies: ["Stream", "StreamTesting"], path: "Tests/Benchmarks/Operators"),
+
         .testTarget(name: "StreamMarbleTests", dependencies: ["Stream", "StreamTesting"]),
         .executableTarget(name: "draw-pictures", dependencies: ["Stream", "StreamTesting"], path: "Tests/Pictures"),
         .executableTarget(name: "search", dependencies: ["Stream"], path: "Examples/Search"),
