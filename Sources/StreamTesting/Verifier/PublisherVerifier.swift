@@ -38,6 +38,7 @@ public enum PublisherVerifier {
     /// - Parameters:
     ///   - patience: How long, in real time, to wait for a signal that is due.
     ///   - advance: Called whenever the verifier waits. Use it to move a virtual scheduler.
+    ///   - isolation: The actor on which the closures run; by default the caller's.
     ///   - makePublisher: Makes a publisher of exactly so many values, at most 100,000, and then a completion.
     /// - Returns: The violations.
     public static func violations<P: Publisher>(

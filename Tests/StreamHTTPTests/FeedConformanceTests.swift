@@ -1,0 +1,54 @@
+import Foundation
+import Stream
+import StreamTesting
+import Testing
+
+/// The library's guarantees, checked by the verifier on real queues over a scripted transport.
+struct FeedConformanceTests {
+    private struct Replying: FeedTransport, FeedExchange {
+        let reply: @Sendable (FeedRequest) -> (FeedResponse, String)
+
+        func send(_ request: FeedRequest, to receiver: any FeedReceiver) -> any FeedExchange {
+            let (response, body) = reply(request)
+            receiver.receive(response)
+            receiver.receive(Data(body.utf8))
+            receiver.finish(throwing: nil)
+            return self
+        }
+
+        func cancel() {}
+    }
+
+    private static func options(body: String) -> FeedOptions {
+        FeedOptions(retry: .never, transport: Replying { _ in (FeedResponse(statusCode: 200), body) })
+    }
+
+    @Test func longPolling() async {
+        let violations = await PublisherVerifier.violations { count in
+            LongPollingPublisher<Note>(url: feedURL, options: Self.options(body: json(1))).prefix(count)
+        }
+        #expect(violations.isEmpty, "\(violations)")
+    }
+
+    @Test func serverSentEvents() async {
+        let violations = await PublisherVerifier.violations { count in
+            let body = String(repeating: "data: a\n\n", count: count)
+            return ServerSentEventsPublisher(url: feedURL, options: Self.options(body: body))
+        }
+        #expect(violations.isEmpty, "\(violations)")
+    }
+
+    @Test func jsonLines() async {
+        let violations = await PublisherVerifier.violations { count in
+            JSONLinesPublisher<Int>(url: feedURL, options: Self.options(body: String(repeating: "1\n", count: count)))
+        }
+        #expect(violations.isEmpty, "\(violations)")
+    }
+
+    @Test func posting() async {
+        let violations = await PublisherVerifier.violations { count in
+            (0..<count).publisher.post(to: feedURL, options: Self.options(body: ""))
+        }
+        #expect(violations.isEmpty, "\(violations)")
+    }
+}
