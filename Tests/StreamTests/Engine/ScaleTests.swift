@@ -86,7 +86,7 @@ import Testing
 
         let merged = Recorder<Int, Boom>(demand: .max(1))
         Publishers.Merge(ints(0...), Empty()).prefix(100).handleEvents(receiveOutput: { _ in merged.request(.unlimited)
-            }).subscribe(merged)
+        }).subscribe(merged)
         #expect(merged.values == Array(0..<100))
     }
 
