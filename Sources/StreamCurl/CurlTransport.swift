@@ -23,11 +23,13 @@
 
         deinit { loop.submit(.exitWhenIdle) }
 
-        /// Starts a transfer for the request.
+        /// Starts a transfer for the request. One that HTTP does not allow ends with a `FeedError`.
         public func send(_ request: FeedRequest, to receiver: any FeedReceiver) -> any FeedExchange {
-            let id: Int = loop.makeTransferID()
-            loop.submit(.start(id, request, receiver, certificateAuthorities: certificateAuthorities))
-            return CurlExchange(id: id, loop: loop)
+            request.ifValid(for: receiver) { request in
+                let id: Int = loop.makeTransferID()
+                loop.submit(.start(id, request, receiver, certificateAuthorities: certificateAuthorities))
+                return CurlExchange(id: id, loop: loop)
+            }
         }
     }
 

@@ -58,6 +58,13 @@ struct FeedErrorTests {
         #expect(notes.error?.kind == .invalidRequest && script.requests.isEmpty)
     }
 
+    @Test func aLineBreakInTheRequestsOwnHeadersIsAnError() {
+        var request = URLRequest(url: feedURL)
+        request.allHTTPHeaderFields = ["X-Key": "token\n"]
+        let notes = script.start(LongPollingPublisher<Note>(request: request, options: script.options()))
+        #expect(notes.error?.description.contains("X-Key has a line break") == true && script.requests.isEmpty)
+    }
+
     @Test(arguments: ["file:///notes", "notes", "http://", "http://feed.test:99999/", "user:secret@feed.test/notes"])
     func badURLsFailBeforeAnythingIsSent(text: String) throws {
         let url = try #require(URL(string: text))

@@ -172,12 +172,27 @@ struct FeedBufferTests {
         #expect(notes.ids == Array(10..<refused) && notes.error?.kind == .bufferOverflow)
     }
 
-    @Test func aSubscriberThatKeepsAskingNeverOverflows() {
+    @Test func aSubscriberThatKeepsAskingRidesOutABurst() {
         let notes = script.lines { $0.bufferLimit = 100 }
         script.open()
         for id in 0..<100 { script.call.write(jsonLines([id])) }
         script.end()
         #expect(notes.ids == Array(0..<100) && notes.isFinished)
+    }
+
+    @Test(arguments: [false, true]) func aSlowSubscriberWithNoCursorFailsAtAStatedSize(hasSeenResponse: Bool) {
+        let notes = script.lines {
+            $0.bufferLimit = 10
+            $0.maximumMessageSize = 40
+        }
+        script.call.open()
+        if hasSeenResponse { script.wait(0) }
+        // Each line has 10 bytes, and the feed's scheduler does not run meanwhile.
+        for id in 10..<100 { script.call.write(jsonLines([id])) }
+        #expect(script.call.isCancelled)
+        script.wait(0)
+        #expect(notes.ids == Array(10...30) && notes.error?.kind == .bufferOverflow)
+        #expect(notes.error?.description.contains("more than 200 bytes") == true)
     }
 
     @Test func aTransportThatPausesIsResumedAndNotTimedOut() {

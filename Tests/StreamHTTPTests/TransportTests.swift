@@ -27,6 +27,22 @@ struct TransportTests {
         #expect(other.requests.allSatisfy { $0.headers["Authorization"] == nil && $0.headers["Cookie"] == nil })
     }
 
+    @Test(arguments: Wire.plain)
+    func aLineBreakAddedByAWrappingTransportIsAnError(wire: Wire) async throws {
+        struct Signing: FeedTransport {
+            let base: any FeedTransport
+
+            func send(_ request: FeedRequest, to receiver: any FeedReceiver) -> any FeedExchange {
+                var signed = request
+                signed.headers["X-Key"] = "a\r\nX-Other: b"
+                return base.send(signed, to: receiver)
+            }
+        }
+        let site = try await Site(wire) { $2.respond(text: json(1)) }
+        #expect(try await site.poll { $0.transport = Signing(base: $0.transport) }.error?.kind == .invalidRequest)
+        #expect(site.requests.isEmpty)
+    }
+
     @Test(arguments: Wire.all, [nil, "/again", "http://[bad"])
     func aRedirectToNowhereFails(wire: Wire, location: String?) async throws {
         let site = try await Site(wire) { $2.respond(302, headers: location.map { ["Location": $0] } ?? [:]) }

@@ -36,6 +36,9 @@ public struct FeedOptions: Sendable {
     ///
     /// A transport that can pause does so well before that. With one that cannot, the feed closes the connection
     /// and later resumes from its position; with no position, it delivers what it holds and then fails.
+    ///
+    /// For a subscriber that is still asking, the limit is `maximumMessageSize` more. With no position it is 16 times
+    /// this size and `maximumMessageSize` more, so that a burst or a download seldom fails a feed that is being read.
     public var bufferLimit: Int
     /// If set, a message that cannot be decoded is reported here and skipped. Otherwise it fails the feed.
     public var onSkippedMessage: (@Sendable (FeedError) -> Void)?
@@ -75,5 +78,15 @@ public struct FeedOptions: Sendable {
         self.bufferLimit = bufferLimit
         self.onSkippedMessage = onSkippedMessage
         self.onStateChange = onStateChange
+    }
+}
+
+extension FeedOptions {
+    /// How many bytes may wait for a subscriber that is still asking.
+    ///
+    /// Room for a whole message makes sure that every connection gets somewhere.
+    func backlogLimit(canResume: Bool) -> Int {
+        let limit: Int = canResume ? bufferLimit : min(bufferLimit, .max / 16) * 16
+        return limit + min(maximumMessageSize, .max - limit)
     }
 }

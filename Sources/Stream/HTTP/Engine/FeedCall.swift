@@ -97,6 +97,8 @@ final class FeedCall<Clock: Scheduler & Sendable> {
         let next: ReplyInbox = ReplyInbox(bufferLimit: options.bufferLimit, gatheringSize: gatheringSize) { [loop] in
             loop.wake()
         }
+        // The scheduler may be too busy to look at the response before a great deal of the body has come.
+        next.closeWhenHolding(moreThan: options.backlogLimit(canResume: false))
         inbox?.cancel()
         inbox = next
         response = nil
@@ -118,7 +120,7 @@ final class FeedCall<Clock: Scheduler & Sendable> {
             }
             return nil
         case .end(let error?):
-            throw FeedError(.transport, wrapping: error)
+            throw error as? FeedError ?? FeedError(.transport, wrapping: error)
         case _ where response == nil:
             throw .connection(.badServerResponse, "the reply has no status")
         case .bytes(let bytes):
@@ -126,10 +128,10 @@ final class FeedCall<Clock: Scheduler & Sendable> {
             return .bytes(bytes)
         case .end:
             return .end
-        case .overflow:
+        case .overflow(let limit):
             throw FeedError(
                 .bufferOverflow,
-                "the subscriber fell more than \(options.bufferLimit) bytes behind (FeedOptions.bufferLimit), "
+                "the subscriber fell more than \(limit) bytes behind (see FeedOptions.bufferLimit), "
                     + "and the transport cannot pause"
             )
         }

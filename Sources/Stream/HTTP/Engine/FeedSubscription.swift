@@ -147,10 +147,8 @@ final class FeedSubscription<Message, Clock: Scheduler & Sendable> {
     /// Closing a connection is free only with a position to resume from, so the limits depend on having one.
     private func adjustLimits(isStalled: Bool) {
         guard let call: FeedCall<Clock> = attempt?.call else { return }
-        let limit: Int = feed.options.bufferLimit
-        // Room for a whole message makes sure that every connection gets somewhere.
-        let limitWhileAsking: Int = position == nil ? .max : limit + min(feed.options.maximumMessageSize, .max - limit)
-        call.closeWhenHolding(moreThan: isStalled ? limit : limitWhileAsking)
+        call.closeWhenHolding(
+            moreThan: isStalled ? feed.options.bufferLimit : feed.options.backlogLimit(canResume: position != nil))
         if feed.style.isStream {
             call.timeout = position == nil && feed.options.timeout == nil ? .infinity : feed.timeout
         }

@@ -9,16 +9,14 @@ final class ReplyInbox: FeedReceiver {
         case bytes(Data)
         case end((any Error)?)
         /// The inbox closed the connection. What came before this is intact.
-        case overflow
+        case overflow(limit: Int)
     }
 
     private struct State {
         var wake: (@Sendable () -> Void)?
         var exchange: (any FeedExchange)?
         var response: FeedResponse?
-        /// Oldest first in `incoming`, oldest last in `outgoing`, so that both ends take constant time.
-        var incoming: [Data] = []
-        var outgoing: [Data] = []
+        var chunks: RingBuffer<Data> = RingBuffer()
         var byteCount: Int = 0
         var ending: Event?
         var isOpen: Bool = true
@@ -64,16 +62,18 @@ final class ReplyInbox: FeedReceiver {
     }
 
     func receive(_ bytes: Data) -> Bool {
-        let (wake, hasRoom, overflows): ((@Sendable () -> Void)?, Bool, Bool) = state.withLock { state in
-            guard state.isOpen else { return (nil, false, false) }
-            if state.hasAskedToPause, state.byteCount > state.closingSize { return (nil, false, true) }
-            if !bytes.isEmpty { state.incoming.append(bytes) }
+        let (wake, hasRoom, overflow): ((@Sendable () -> Void)?, Bool, Event?) = state.withLock { state in
+            guard state.isOpen else { return (nil, false, nil) }
+            if state.hasAskedToPause, state.byteCount > state.closingSize {
+                return (nil, false, .overflow(limit: state.closingSize))
+            }
+            if !bytes.isEmpty { state.chunks.append(bytes) }
             state.byteCount += bytes.count
             if state.byteCount >= pausingSize { state.hasAskedToPause = true }
             if state.byteCount > gatheringSize { state.isGathering = false }
-            return (state.isGathering ? nil : state.wake, !state.hasAskedToPause, false)
+            return (state.isGathering ? nil : state.wake, !state.hasAskedToPause, nil)
         }
-        if overflows { close(with: .overflow, cuttingShort: true) }
+        if let overflow { close(with: overflow, cuttingShort: true) }
         wake?()
         return hasRoom
     }
@@ -85,21 +85,14 @@ final class ReplyInbox: FeedReceiver {
     /// Stops the request, and lets go of everything.
     func cancel() {
         close(with: nil, cuttingShort: true)
-        state.withLock { state in
-            state.incoming = []
-            state.outgoing = []
-        }
+        state.withLock { $0.chunks = RingBuffer() }
     }
 
     /// Takes the oldest event, or gives nil and wakes the feed when there is one.
     func next() -> Event? {
         let (event, paused): (Event?, (any FeedExchange)?) = state.withLock { state in
             if let response: FeedResponse = state.response.take() { return (.response(response), nil) }
-            if state.outgoing.isEmpty {
-                swap(&state.incoming, &state.outgoing)
-                state.outgoing.reverse()
-            }
-            if let bytes: Data = state.outgoing.popLast() {
+            if let bytes: Data = state.chunks.popFirst() {
                 state.byteCount -= bytes.count
                 return (.bytes(bytes), nil)
             }

@@ -25,8 +25,8 @@ public protocol FeedReceiver: Sendable {
     @discardableResult
     func receive(_ bytes: Data) -> Bool
 
-    /// Ends the reply: cleanly if `error` is nil. The code of a `URLError` tells the feed whether to retry; any
-    /// other error is retried.
+    /// Ends the reply: cleanly if `error` is nil. The code of a `URLError` tells the feed whether to retry; a
+    /// `FeedError` stands as it is, and any other error is retried.
     func finish(throwing error: (any Error)?)
 }
 

@@ -1,0 +1,68 @@
+import Foundation
+
+extension FeedRequest {
+    /// Guards a transport that is called without a feed, or by another transport that has added headers.
+    ///
+    /// Unchecked, a line break makes URLSession leave the header out, and makes libcurl send what follows as a header.
+    package func ifValid(for receiver: any FeedReceiver, send: (FeedRequest) -> any FeedExchange) -> any FeedExchange {
+        do {
+            return send(try validated())
+        } catch {
+            receiver.finish(throwing: error)
+            return RefusedExchange()
+        }
+    }
+
+    /// The request as a transport gets it: checked, and with the URL's user info moved into a header.
+    func validated() throws(FeedError) -> FeedRequest {
+        let scheme: String? = url.scheme?.lowercased()
+        guard scheme == "http" || scheme == "https", url.host?.isEmpty == false else {
+            throw FeedError(.invalidRequest, "the URL must start with http:// or https:// and name a host")
+        }
+        guard (1...65_535).contains(url.port ?? 80) else {
+            throw FeedError(.invalidRequest, "the URL's port must be from 1 to 65535")
+        }
+        var request: FeedRequest = self
+        request.method = method.uppercased()
+        guard method.isHTTPToken else {
+            throw FeedError(.invalidRequest, "\(method.debugDescription) is not an HTTP method")
+        }
+        if request.method == "GET" || request.method == "HEAD" {
+            guard body?.isEmpty ?? true else {
+                throw FeedError(.invalidRequest, "a \(request.method) request cannot have a body")
+            }
+            request.body = nil
+        }
+        for (name, value) in headers {
+            guard name.isHTTPToken else {
+                throw FeedError(.invalidRequest, "\(name.debugDescription) is not a header name")
+            }
+            guard !value.utf8.contains(where: { $0 == .lineFeed || $0 == .carriageReturn || $0 == 0 }) else {
+                throw FeedError(.invalidRequest, "the value of the header \(name) has a line break or a NUL")
+            }
+        }
+        request.moveUserInfoToHeader()
+        return request
+    }
+
+    private mutating func moveUserInfoToHeader() {
+        guard url.user != nil || url.password != nil,
+            var components: URLComponents = URLComponents(url: url, resolvingAgainstBaseURL: true)
+        else { return }
+        let credentials: Data = Data("\(components.user ?? ""):\(components.password ?? "")".utf8)
+        headers["Authorization"] = headers["Authorization"] ?? "Basic \(credentials.base64EncodedString())"
+        components.user = nil
+        components.password = nil
+        url = components.url ?? url
+    }
+}
+
+extension String {
+    fileprivate var isHTTPToken: Bool {
+        !isEmpty && utf8.allSatisfy { $0 > 0x20 && $0 < 0x7F && !#""(),/:;<=>?@[\]{}"#.utf8.contains($0) }
+    }
+}
+
+private struct RefusedExchange: FeedExchange {
+    func cancel() {}
+}
