@@ -1,16 +1,14 @@
 public import Foundation
-internal import Stream
 
 /// Keeps `Codable` values in SQLite, and publishes the results of queries as they change.
 ///
-/// Change it with `write(_:)`, read it through `view`, and watch it with `publisher(for:)`. The database closes
+/// Change it with `write(_:)`, read it through `view`, and watch it with `publisher(for:newestOn:)`. The database closes
 /// when the store, its views and its live queries have all been released.
 public final class Store: Sendable {
     let database: Database
-    let changes: ChangeSignals
+    let writer: Writer
     private let seed: URL?
     private let defaults: (@Sendable (StoreTransaction) throws -> Void)?
-    private let writeQueue: DispatchQueue = DispatchQueue(label: "StreamStore.write")
 
     /// Opens a store, creating or migrating it on the caller's thread if need be.
     ///
@@ -18,16 +16,19 @@ public final class Store: Sendable {
     ///   - location: Where the data is kept.
     ///   - entities: The types to read and write. Stored entities of other types are left untouched.
     ///   - migrations: Every migration so far, oldest first.
-    ///   - lockTimeout: How long a write waits for another process's write before it fails.
+    ///   - lockTimeout: How many seconds a write waits for another process's write before it fails.
     ///   - defaults: Fills the store when it is created, unless it starts from a bundled file, and on each reset.
     /// - Throws: A `StoreError`, or what `defaults` throws.
     public init(
         _ location: StoreLocation,
         entities: [any Entity.Type],
         migrations: [Migration] = [],
-        lockTimeout: Duration = .seconds(5),
+        lockTimeout: TimeInterval = 5,
         defaults: (@Sendable (StoreTransaction) throws -> Void)? = nil
     ) throws {
+        guard lockTimeout >= 0 else {
+            throw StoreError(.misuse, "lockTimeout must be zero or more seconds, not \(lockTimeout)")
+        }
         let schema: Schema = try Schema(entities: entities, migrations: migrations)
         let file: StoreFile? = try location.file.map(StoreFile.init)
         // Read first when there is no file yet, so that a bad bundled file leaves nothing behind.
@@ -39,7 +40,7 @@ public final class Store: Sendable {
                 try defaults?(StoreTransaction(session: session))
             }
         }
-        changes = ChangeSignals(entityNames: schema.layouts.map(\.name))
+        writer = Writer(database)
         seed = location.seed
         self.defaults = defaults
     }
@@ -55,18 +56,20 @@ public final class Store: Sendable {
     public func write<Value: Sendable>(
         _ body: @escaping @Sendable (StoreTransaction) throws -> Value
     ) async throws -> Value {
-        try await perform(on: writeQueue) { store in try store.commit { try body(StoreTransaction(session: $0)) } }
+        try await perform(on: writer.queue) { store in
+            try store.writer.commit { try body(StoreTransaction(session: $0)) }
+        }
     }
 
     /// Replaces the listed entities with the defaults, in one transaction. Live queries carry on.
     ///
     /// A store that has no `defaults` closure returns to the bundled file that it started from, or else is emptied.
     public func resetToDefaults() async throws {
-        try await perform(on: writeQueue) { store in
+        try await perform(on: writer.queue) { store in
             if store.defaults == nil, let seed = store.seed {
                 return try store.replaceContents(with: seed, includingUnlisted: false)
             }
-            try store.commit { session in
+            try store.writer.commit { session in
                 for layout in session.schema.layouts { try session.deleteAll(layout) }
                 try store.defaults?(StoreTransaction(session: session))
             }
@@ -84,24 +87,17 @@ public final class Store: Sendable {
     ///
     /// An older backup is migrated on the way. The file itself is only read.
     public func restore(from url: URL) async throws {
-        try await perform(on: writeQueue) { try $0.replaceContents(with: url, includingUnlisted: true) }
+        try await perform(on: writer.queue) { try $0.replaceContents(with: url, includingUnlisted: true) }
     }
 
     /// Runs every live query again, so that they show what other processes or stores have written to the file.
     public func refreshLiveQueries() {
-        writeQueue.async { [changes] in changes.signalAll() }
+        writer.signalLater(Set(database.schema.layouts.map(\.name)))
     }
 
     private func replaceContents(with url: URL, includingUnlisted: Bool) throws {
         let archive: Archive = try Archive(url, schema: database.schema)
-        try commit { try archive.load(into: $0, includingUnlisted: includingUnlisted) }
-    }
-
-    /// Live queries run before the next write starts, so they see the state after each commit.
-    private func commit<Value>(_ body: (Session) throws -> Value) throws -> Value {
-        let (value, touched): (Value, Set<String>) = try database.write(body)
-        changes.signal(touched)
-        return value
+        try writer.commit { try archive.load(into: $0, includingUnlisted: includingUnlisted) }
     }
 
     private func perform<Value: Sendable>(

@@ -1,7 +1,7 @@
 import Foundation
 
 /// Why a store could not do what was asked. The message names the file or the row, and the cause.
-public struct StoreError: LocalizedError, Hashable, CustomStringConvertible {
+public struct StoreError: LocalizedError, CustomStringConvertible {
     /// A class of failure that a program can react to. Later releases may add more.
     public struct Kind: Hashable, Sendable, CustomStringConvertible {
         /// The kind's name.
@@ -35,13 +35,16 @@ public struct StoreError: LocalizedError, Hashable, CustomStringConvertible {
 
     /// The class of failure.
     public let kind: Kind
+    /// The error of the migration, encoder or decoder, if one of them threw.
+    public let underlyingError: (any Error)?
     /// One line that names the file or row and the cause.
     public let description: String
 
     /// The same text as `description`.
     public var errorDescription: String? { description }
 
-    init(_ kind: Kind, _ description: String) {
+    init(_ kind: Kind, _ description: String, underlying: (any Error)? = nil) {
+        underlyingError = underlying
         self.kind = kind
         self.description = description
     }

@@ -124,7 +124,7 @@ import Testing
         try await folder.open(Recipe.self).save(dal)
         let other = try rawConnection(folder.file)
         try other.run("BEGIN IMMEDIATE")
-        let store = try Store(.file(folder.file), entities: [Recipe.self], lockTimeout: .milliseconds(20))
+        let store = try Store(.file(folder.file), entities: [Recipe.self], lockTimeout: 0.02)
         await expectError(.locked, naming: folder.file.path, "locked") { try await store.save(pho) }
         #expect(try store.all(Recipe.self) == [dal])
         try other.run("ROLLBACK")
@@ -132,11 +132,23 @@ import Testing
         #expect(try store.all(Recipe.self) == [dal, pho])
     }
 
+    @Test(arguments: [-1, Double.nan]) func aSenselessLockTimeoutIsAnError(seconds: Double) async {
+        await expectError(.misuse, naming: "lockTimeout") { try Store(.inMemory, entities: [], lockTimeout: seconds) }
+    }
+
+    @Test func aMigrationsOwnErrorIsKept() throws {
+        _ = try folder.open(Recipe.self)
+        let error = #expect(throws: StoreError.self) {
+            try folder.open(Recipe.self, migrations: [Migration("fails") { _ in throw Boom() }])
+        }
+        #expect(error?.underlyingError is Boom)
+    }
+
     @Test func aRowThatNoLongerDecodesIsNamedAndKept() async throws {
         try await folder.open(Dish.self).save(Dish(id: 1, name: "a", minutes: 1), Dish(id: 2, name: "b", minutes: 2))
         try rawConnection(folder.file).run(#"UPDATE entity_1 SET body = '{"id":2,"minutes":2}' WHERE id = 2"#)
         let store = try folder.open(Dish.self)
-        await expectError(.undecodableRow, naming: folder.file.path, "Dish with id 2", "\"name\" is missing") {
+        await expectError(.undecodableRow, naming: folder.file.path, "Dish with id 2", "name is missing") {
             try store.all(Dish.self)
         }
         #expect(try store.view.count(Query<Dish>()) == 2)

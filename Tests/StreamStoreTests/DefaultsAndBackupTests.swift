@@ -34,7 +34,7 @@ import Testing
             for _ in 0..<6 {
                 group.addTask {
                     let recipes = try await onThread {
-                        try Store(.file(url), entities: [Recipe.self], lockTimeout: .seconds(120)) { defaults in
+                        try Store(.file(url), entities: [Recipe.self], lockTimeout: .infinity) { defaults in
                             loads.withLock { $0 += 1 }
                             try defaults.save(dal)
                         }.all(Recipe.self)

@@ -100,6 +100,56 @@ private final class Watcher<Input: Sendable>: Subscriber, Sendable {
         try await watcher.expect(([[], [dal, pho, pie], [pho, pie]] as [[Recipe]]).suffix(2 + initial))
     }
 
+    @Test(arguments: [false, true]) func aSlowSinkGetsOnlyTheNewestOnAScheduler(inMemory: Bool) async throws {
+        let store = try Store(inMemory ? .inMemory : .file(folder.file), entities: [Recipe.self])
+        let counts = Locked<[Int]>([])
+        let mayGoOn = DispatchSemaphore(value: 0)
+        let subscription = store.countPublisher(for: Query<Recipe>(), newestOn: DispatchQueue(label: "slow")).sink(
+            receiveCompletion: { _ in },
+            receiveValue: { count in
+                counts.withLock { $0.append(count) }
+                if count == 0 { mayGoOn.wait() }
+            })
+        try await eventually { counts.withLock { $0 } == [0] }
+        for id in 0..<20 { try await store.save(Recipe(id: id, name: "a")) }
+        mayGoOn.signal()
+        try await eventually { counts.withLock { $0.last } == 20 }
+        #expect(counts.withLock { $0 } == [0, 20])
+        subscription.cancel()
+    }
+
+    @Test func aWriteInMemoryMaySubscribeAndRequest() async throws {
+        let store = try Store(.inMemory, entities: [Recipe.self])
+        let paused = Watcher(store.publisher(for: Query<Recipe>()), demand: .max(1))
+        try await store.save(dal)
+        let (inner, unlisted) = try await store.write { transaction in
+            try transaction.save(pho)
+            paused.subscription?.request(.unlimited)
+            return (Watcher(store.publisher(for: Query<Recipe>())), Watcher(store.publisher(for: Query<Dish>())))
+        }
+        try await inner.expect([[dal, pho]])
+        try await paused.expect([[], [dal, pho]])
+        #expect((unlisted.error as? StoreError)?.kind == .misuse)
+    }
+
+    @Test func subscribingNeverWaitsForAWriteInMemoryThatThenRollsBack() async throws {
+        let store = try Store(.inMemory, entities: [Recipe.self]) { try $0.save(dal) }
+        let watcher = Locked<Watcher<[Recipe]>?>(nil)
+        await #expect(throws: Boom.self) {
+            try await store.write { transaction in
+                try transaction.save(pho)
+                let hasSubscribed = DispatchSemaphore(value: 0)
+                Thread.detachNewThread {
+                    watcher.exchange(Watcher(store.publisher(for: Query<Recipe>())))
+                    hasSubscribed.signal()
+                }
+                #expect(hasSubscribed.wait(timeout: .now() + 120) == .success)
+                throw Boom()
+            }
+        }
+        try await #require(watcher.withLock { $0 }).expect([[dal]])
+    }
+
     @Test func aCommitRunsOnlyQueriesOnWhatItTouched() async throws {
         struct Counted: Entity {
             static let decodings = Locked(0)

@@ -25,10 +25,10 @@ private struct Keyed<ID: Codable & Hashable & Sendable>: Entity {
         return stored
     }
 
-    /// Tries the value alone, and at the end of a transaction so long that not every save is read back.
+    /// Tries the value alone, and at the end of a long transaction.
     private func expectRefused<Value: Codable & Equatable & Sendable>(_ value: Value, after good: Value) async throws {
         let store = try folder.open(Box<Value>.self)
-        for count in [0, RowCoder.fullyCheckedSaves + 1] {
+        for count in [0, 1500] {
             await expectError(.unstorableValue, naming: "Box", "id -1") {
                 try await store.write { transaction in
                     for id in 0..<count { try transaction.save(Box(id: id, value: good)) }
@@ -80,6 +80,27 @@ private struct Keyed<ID: Codable & Hashable & Sendable>: Entity {
         await expectError(.unstorableValue, naming: "Forgetful", "come back equal") {
             try await store.save(Forgetful(id: 1, note: "lost"))
         }
+    }
+
+    @Test func aValueThatOnlySometimesChangesIsAnErrorInABulkImport() async throws {
+        struct Rounded: Codable, Equatable {
+            var amount: Double
+
+            func encode(to encoder: any Encoder) throws {
+                var container = encoder.container(keyedBy: CodingKeys.self)
+                try container.encode(amount.rounded(), forKey: .amount)
+            }
+
+            enum CodingKeys: CodingKey { case amount }
+        }
+        try await expectRefused(Rounded(amount: 1.5), after: Rounded(amount: 1))
+    }
+
+    @Test func nestingTooDeepToReadIsAnError() async throws {
+        struct Tree: Codable, Equatable { var children: [Tree] = [] }
+        let store = try folder.open(Box<Tree>.self)
+        let deep = (0..<300).reduce(Tree()) { child, _ in Tree(children: [child]) }
+        await expectError(.unstorableValue, naming: "Box") { try await store.save(Box(id: 1, value: deep)) }
     }
 
     private func expectDistinct<ID: Codable & Hashable & Sendable>(_ ids: [ID]) async throws {

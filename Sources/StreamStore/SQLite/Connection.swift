@@ -13,14 +13,14 @@ final class Connection: @unchecked Sendable {
     private var idleStatements: [String: Statement] = [:]
 
     /// `address` is an absolute path, a `file:` URI, `:memory:`, or empty for a temporary database.
-    init(address: String, name: String, isReadOnly: Bool = false, lockTimeout: Duration = .zero) throws {
+    init(address: String, name: String, isReadOnly: Bool = false, lockTimeout: TimeInterval = 0) throws {
         let access: Int32 = isReadOnly ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE
         var opened: OpaquePointer?
         let code: Int32 = sqlite3_open_v2(address, &opened, access | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, nil)
         self.name = name
         self.handle = opened
         try check(code)
-        sqlite3_busy_timeout(handle, Int32(min(max(lockTimeout / .milliseconds(1), 0), Double(Int32.max))))
+        sqlite3_busy_timeout(handle, Int32(min(lockTimeout * 1000, Double(Int32.max))))
     }
 
     deinit {

@@ -10,14 +10,14 @@ final class Database: @unchecked Sendable {
     let schema: Schema
     /// Nil for a store in memory, whose one connection also reads.
     let file: StoreFile?
-    private let lockTimeout: Duration
+    private let lockTimeout: TimeInterval
     private let writer: Connection
     private let writerLock: NSRecursiveLock = NSRecursiveLock()
     private var isWriting: Bool = false
     private let idleReaders: Locked<[Connection]> = Locked([])
 
     /// Opens the database, and calls `firstContents` if it has to be created.
-    init(file: StoreFile?, schema: Schema, lockTimeout: Duration, firstContents: (Session) throws -> Void) throws {
+    init(file: StoreFile?, schema: Schema, lockTimeout: TimeInterval, firstContents: (Session) throws -> Void) throws {
         self.file = file
         self.schema = schema
         self.lockTimeout = lockTimeout
@@ -69,6 +69,19 @@ final class Database: @unchecked Sendable {
         }
     }
 
+    /// Nil if the store is in memory, and a write or another thread has its one connection.
+    func readWithoutWaiting<Value>(_ body: (Session) throws -> Value) throws -> Value? {
+        guard file == nil else { return try read(body) }
+        guard writerLock.try() else { return nil }
+        defer { writerLock.unlock() }
+        return isWriting ? nil : try read(body)
+    }
+
+    /// Keeps the writer's connection from other threads, so that `readWithoutWaiting` succeeds inside `body`.
+    func exclusively(_ body: () -> Void) {
+        writerLock.withLock(body)
+    }
+
     func withReader<Value>(_ body: (Connection) throws -> Value) throws -> Value {
         guard let file else {
             return try writerLock.withLock {
@@ -93,7 +106,8 @@ final class Database: @unchecked Sendable {
             do {
                 try writer.run("PRAGMA journal_mode = WAL")
                 break
-            } catch let error as StoreError where error.kind == .locked && ContinuousClock.now - start < lockTimeout {
+            } catch let error as StoreError where error.kind == .locked {
+                guard (ContinuousClock.now - start) / .seconds(1) < lockTimeout else { throw error }
                 Thread.sleep(forTimeInterval: 0.002)
             }
         }

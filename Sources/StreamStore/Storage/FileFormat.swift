@@ -64,7 +64,7 @@ enum FileFormat {
             } catch {
                 throw StoreError(
                     (error as? StoreError)?.kind ?? .migrationFailed,
-                    "\(connection.name): migration \"\(migration.name)\" failed: \(error)")
+                    "\(connection.name): migration \"\(migration.name)\" failed: \(error)", underlying: error)
             }
         }
     }

@@ -1,45 +1,3 @@
-import Foundation
-
-/// What a program declares about one kind of entity, with the Swift type erased.
-struct EntityLayout: Sendable {
-    let name: String
-    private(set) var fields: [FieldDeclaration] = []
-    /// Decodes a row and returns its fields' values. Nil for an entity that the program doesn't know.
-    private(set) var decodeFields: (@Sendable (Data, JSONDecoder) throws -> [SQLValue])?
-    private(set) var readFields: @Sendable (any Entity) -> [SQLValue] = { _ in [] }
-
-    /// A layout that keeps rows as they are and fills no fields.
-    init(name: String) {
-        self.name = name
-    }
-
-    init<Root: Entity>(_ type: Root.Type) throws {
-        let declared: [Field<Root>] = Root.fields
-        name = Root.entityName
-        fields = declared.map(\.declaration)
-        readFields = { entity in (entity as? Root).map { root in declared.map { $0.read(root) } } ?? [] }
-        decodeFields = { body, decoder in
-            let root: Root = try decoder.decode(Root.self, from: body)
-            return declared.map { $0.read(root) }
-        }
-        if let repeated = firstRepeated(fields.map(\.name)) {
-            throw StoreError(.misuse, "\(name) declares two fields named \"\(repeated)\"")
-        }
-    }
-
-    func field(for property: Property) throws -> FieldDeclaration {
-        guard let field = fields.first(where: { $0.property == property }) else {
-            throw StoreError(.misuse, "a query uses \(property.keyPath), which is not declared in \(name).fields")
-        }
-        return field
-    }
-
-    func checkStorable(_ values: [SQLValue], key: SQLValue) throws {
-        guard let index = values.firstIndex(where: \.isNaN) else { return }
-        throw StoreError(.unstorableValue, "\(name) with id \(key) cannot be stored: \"\(fields[index].name)\" is NaN")
-    }
-}
-
 /// Everything that a program declares about a store.
 struct Schema: Sendable {
     let migrations: [Migration]
@@ -48,10 +6,10 @@ struct Schema: Sendable {
     init(entities: [any Entity.Type], migrations: [Migration]) throws {
         self.migrations = migrations
         for type in entities { layoutsByType[ObjectIdentifier(type)] = try EntityLayout(type) }
-        if let repeated = firstRepeated(layouts.map(\.name)) {
+        if let repeated = layouts.map(\.name).firstRepeated {
             throw StoreError(.misuse, "two entity types are named \"\(repeated)\"; give one another entityName")
         }
-        if let repeated = firstRepeated(migrations.map(\.name)) {
+        if let repeated = migrations.map(\.name).firstRepeated {
             throw StoreError(.misuse, "two migrations are named \"\(repeated)\"")
         }
     }
@@ -66,7 +24,9 @@ struct Schema: Sendable {
     }
 }
 
-private func firstRepeated(_ names: [String]) -> String? {
-    var seen: Set<String> = []
-    return names.first { !seen.insert($0).inserted }
+extension [String] {
+    var firstRepeated: String? {
+        var seen: Set<String> = []
+        return first { !seen.insert($0).inserted }
+    }
 }
