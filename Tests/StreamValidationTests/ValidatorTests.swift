@@ -65,7 +65,7 @@ import Testing
         let error = #expect(throws: RegexValidator.PatternError.self) {
             try RegexValidator(pattern: "[0-9", errorMessage: "")
         }
-        #expect(error?.description.contains("\"[0-9\"") == true)
+        #expect(error?.localizedDescription.contains("\"[0-9\"") == true)
         let exit = await #expect(processExitsWith: .failure, observing: [\.standardErrorContent]) {
             _ = RegexValidator(regex: "(ab", errorMessage: "")
         }

@@ -33,8 +33,8 @@ extension Validation where Value: Sendable {
         failureMessage: String = "This could not be checked", isValid: @escaping @Sendable (Value) async throws -> Bool
     ) -> Validation where S.SchedulerTimeType.Stride: Sendable {
         checking(debounce: debounce, scheduler: scheduler, errorMessage: errorMessage, failureMessage: failureMessage) {
-            (value: Value) -> AnyPublisher<Bool, any Error> in
-            answer { try await isValid(value) }
+            (value: Value) -> TaskPublisher<Bool, any Error> in
+            TaskPublisher { try await isValid(value) }
         }
     }
 
@@ -66,15 +66,4 @@ extension Validation where Value: Sendable {
             signals
         }
     }
-}
-
-/// Starts `work` at once, and cancels it when the subscriber does.
-private func answer(from work: @escaping @Sendable () async throws -> Bool) -> AnyPublisher<Bool, any Error> {
-    var task: Task<Void, Never>?
-    let future: Future<Bool, any Error> = Future { promise in
-        task = Task {
-            do { promise(.success(try await work())) } catch { promise(.failure(error)) }
-        }
-    }
-    return future.handleEvents(receiveCancel: { [task] in task?.cancel() }).eraseToAnyPublisher()
 }

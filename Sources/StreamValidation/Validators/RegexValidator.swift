@@ -1,13 +1,18 @@
+import Foundation
+
 /// Passes text that matches a pattern from its first character to its last. The pattern is compiled once.
 public struct RegexValidator: Validator {
     /// A pattern that does not compile.
-    public struct PatternError: Error, CustomStringConvertible {
+    public struct PatternError: LocalizedError, CustomStringConvertible {
         /// The pattern as it was given.
         public let pattern: String
         let reason: String
 
         /// The pattern, and what is wrong with it.
         public var description: String { "The pattern \"\(pattern)\" is not valid: \(reason)" }
+
+        /// The same as `description`.
+        public var errorDescription: String? { description }
     }
 
     /// What to tell the person whose value fails.
