@@ -7,12 +7,11 @@ extension Publisher where Output == String {
         map { $0.trimmingCharacters(in: .whitespaces).lowercased() }
             .debounce(for: .milliseconds(250), scheduler: DispatchQueue.main, flushesOnFinish: true)
             .removeDuplicates()
-            .flatMapLatest { (query: String) -> AnyPublisher<Results, Failure> in
+            .flatMapLatest { (query: String) -> AnyPublisher<Results, Never> in
                 // An empty text still replaces the lookup that is under way.
                 guard !query.isEmpty else { return Empty().eraseToAnyPublisher() }
                 return Catalog.lookUp(query)
                     .handleEvents(receiveCancel: { onCancel(query) })
-                    .setFailureType(to: Failure.self)
                     .eraseToAnyPublisher()
             }
     }

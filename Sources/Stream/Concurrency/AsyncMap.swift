@@ -3,8 +3,9 @@ extension Publisher where Output: Sendable {
     ///
     /// At most `maxConcurrent` values are being transformed or waiting for their turn. Cancelling cancels their tasks.
     ///
-    /// - Demand: a value is transformed only once its result has been requested. The others wait as in `concatMap`.
-    /// - Completion: follows the results of the values that were started.
+    /// - Demand: a value is transformed only once its result has been requested. From the first request on, the
+    ///   others wait as in `concatMap`.
+    /// - Completion: follows the results of all earlier values, even if it is a failure.
     public func asyncMap<T: Sendable>(maxConcurrent: Int = 1, _ transform: @escaping @Sendable (Output) async -> T)
         -> Publishers.AsyncMap<Self, T>
     {
@@ -27,29 +28,17 @@ extension Publishers {
         /// The type of the error.
         public typealias Failure = Upstream.Failure
 
-        /// The source of the values.
-        public let upstream: Upstream
-        /// How many values may be under way.
-        public let maxConcurrent: Int
-        /// The closure applied to each value.
-        public let transform: @Sendable (Upstream.Output) async -> Result<Output, Upstream.Failure>
-
-        /// Creates the publisher from its parts.
-        @preconcurrency public init(
-            upstream: Upstream, maxConcurrent: Int,
-            transform: @escaping @Sendable (Upstream.Output) async -> Result<Output, Upstream.Failure>
-        ) {
-            self.upstream = upstream
-            self.maxConcurrent = maxConcurrent
-            self.transform = transform
-        }
+        let upstream: Upstream
+        let maxConcurrent: Int
+        let transform: @Sendable (Upstream.Output) async -> Result<Output, Upstream.Failure>
 
         /// Attaches `subscriber`.
         public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             require(maxConcurrent > 0, "asyncMap needs a maxConcurrent above zero, not \(maxConcurrent)")
             let run: OrderedTasks<Output, Failure> = OrderedTasks(Outlet(subscriber), limit: maxConcurrent)
             run.outlet.open { run.askUpstream(adding: $0) }
-            run.outlet.connect(Queued(upstream: upstream), through: run.inlet) { [transform] value in
+            let queued: Queued<Upstream> = Queued(upstream: upstream, failureWaitsItsTurn: true)
+            run.outlet.connect(queued, through: run.inlet) { [transform] value in
                 run.start { await transform(value) }
                 return .none
             } onCompletion: {

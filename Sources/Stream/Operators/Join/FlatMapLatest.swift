@@ -1,0 +1,28 @@
+extension Publisher {
+    /// Makes a publisher of each value, and follows only the newest, as `switchToLatest()` does.
+    @preconcurrency public func flatMapLatest<P: Publisher>(
+        _ transform: @escaping @Sendable (Output) -> P
+    ) -> Publishers.SwitchToLatest<P, Publishers.Map<Self, P>> where P.Failure == Failure {
+        Publishers.SwitchToLatest(upstream: map(transform))
+    }
+
+    /// Like `flatMapLatest`, for an upstream that cannot fail.
+    @_disfavoredOverload @preconcurrency public func flatMapLatest<P: Publisher>(
+        _ transform: @escaping @Sendable (Output) -> P
+    ) -> Publishers.SwitchToLatest<P, Publishers.Map<Publishers.SetFailureType<Self, P.Failure>, P>>
+    where Failure == Never {
+        setFailureType(to: P.Failure.self).flatMapLatest(transform)
+    }
+
+    /// Like `flatMapLatest`, for inner publishers that cannot fail.
+    @_disfavoredOverload @preconcurrency public func flatMapLatest<P: Publisher>(
+        _ transform: @escaping @Sendable (Output) -> P
+    )
+        -> Publishers.SwitchToLatest<
+            Publishers.SetFailureType<P, Failure>, Publishers.Map<Self, Publishers.SetFailureType<P, Failure>>
+        > where P.Failure == Never
+    {
+        Publishers.SwitchToLatest(
+            upstream: map(assumingSendable { Publishers.SetFailureType(upstream: transform($0)) }))
+    }
+}
