@@ -12,13 +12,7 @@ public struct AsyncSequencePublisher<Elements: AsyncSequence & Sendable>: Publis
     /// The type of the error.
     public typealias Failure = Elements.Failure
 
-    /// The elements.
-    public let sequence: Elements
-
-    /// Creates the publisher from its parts.
-    public init(sequence: Elements) {
-        self.sequence = sequence
-    }
+    let sequence: Elements
 
     /// Attaches `subscriber`.
     public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {

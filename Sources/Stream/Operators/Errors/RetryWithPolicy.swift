@@ -19,19 +19,9 @@ extension Publishers {
         /// The type of the error.
         public typealias Failure = Upstream.Failure
 
-        /// The source of the values.
-        public let upstream: Upstream
-        /// Decides on each retry and its wait.
-        public let policy: RetryPolicy
-        /// The scheduler that keeps time and subscribes again.
-        public let scheduler: Context
-
-        /// Creates the publisher from its parts.
-        public init(upstream: Upstream, policy: RetryPolicy, scheduler: Context) {
-            self.upstream = upstream
-            self.policy = policy
-            self.scheduler = scheduler
-        }
+        let upstream: Upstream
+        let policy: RetryPolicy
+        let scheduler: Context
 
         /// Attaches `subscriber`.
         public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {

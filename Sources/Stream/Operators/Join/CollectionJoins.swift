@@ -16,13 +16,7 @@ extension Publishers {
         /// The type of the error.
         public typealias Failure = Upstream.Failure
 
-        /// The sources.
-        public let publishers: [Upstream]
-
-        /// Creates the publisher from its parts.
-        public init(publishers: [Upstream]) {
-            self.publishers = publishers
-        }
+        let publishers: [Upstream]
 
         /// Attaches `subscriber`.
         public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
@@ -44,13 +38,7 @@ extension Publishers {
         /// The type of the error.
         public typealias Failure = Upstream.Failure
 
-        /// The sources.
-        public let publishers: [Upstream]
-
-        /// Creates the publisher from its parts.
-        public init(publishers: [Upstream]) {
-            self.publishers = publishers
-        }
+        let publishers: [Upstream]
 
         /// Attaches `subscriber`.
         public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {

@@ -22,13 +22,7 @@ extension Publishers {
         /// The type of the error.
         public typealias Failure = Upstream.Failure
 
-        /// The contenders.
-        public let publishers: [Upstream]
-
-        /// Creates the publisher from its parts.
-        public init(publishers: [Upstream]) {
-            self.publishers = publishers
-        }
+        let publishers: [Upstream]
 
         /// Attaches `subscriber`.
         public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {

@@ -32,21 +32,9 @@ extension Publishers {
         /// The type of the error.
         public typealias Failure = Upstream.Failure
 
-        /// The source of the values.
-        public let upstream: Upstream
-        /// The publisher whose newest value is read.
-        public let other: Other
-        /// The closure applied to each value.
-        public let transform: @Sendable (Upstream.Output, Other.Output) -> Output
-
-        /// Creates the publisher from its parts.
-        @preconcurrency public init(
-            upstream: Upstream, other: Other, transform: @escaping @Sendable (Upstream.Output, Other.Output) -> Output
-        ) {
-            self.upstream = upstream
-            self.other = other
-            self.transform = transform
-        }
+        let upstream: Upstream
+        let other: Other
+        let transform: @Sendable (Upstream.Output, Other.Output) -> Output
 
         /// Attaches `subscriber`.
         public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
@@ -79,16 +67,8 @@ extension Publishers {
         /// The type of the error.
         public typealias Failure = Upstream.Failure
 
-        /// The source of the values.
-        public let upstream: Upstream
-        /// The publisher that says when.
-        public let trigger: Trigger
-
-        /// Creates the publisher from its parts.
-        public init(upstream: Upstream, trigger: Trigger) {
-            self.upstream = upstream
-            self.trigger = trigger
-        }
+        let upstream: Upstream
+        let trigger: Trigger
 
         /// Attaches `subscriber`.
         public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {

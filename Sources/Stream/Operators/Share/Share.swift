@@ -25,8 +25,10 @@ extension Publishers {
         public let upstream: Upstream
         private let connection: SharedConnection<ReplaySubject<Output, Failure>>
 
-        /// Shares `upstream`, and replays its newest `replay` values to each new subscriber.
-        public init(upstream: Upstream, replay: Int = 0) {
+        /// Shares `upstream`.
+        public convenience init(upstream: Upstream) { self.init(upstream: upstream, replay: 0) }
+
+        init(upstream: Upstream, replay: Int) {
             require(replay >= 0, "share needs a replay count of zero or more, not \(replay)")
             self.upstream = upstream
             connection = SharedConnection(outlivesCompletion: true) {

@@ -18,13 +18,7 @@ extension Publishers {
         /// The type of the error.
         public typealias Failure = Upstream.Failure
 
-        /// The source of the values.
-        public let upstream: Upstream
-
-        /// Creates the publisher from its parts.
-        public init(upstream: Upstream) {
-            self.upstream = upstream
-        }
+        let upstream: Upstream
 
         /// Attaches `subscriber`.
         public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
@@ -50,13 +44,7 @@ extension Publishers {
         /// The type of the error.
         public typealias Failure = Upstream.Failure
 
-        /// The source of the values.
-        public let upstream: Upstream
-
-        /// Creates the publisher from its parts.
-        public init(upstream: Upstream) {
-            self.upstream = upstream
-        }
+        let upstream: Upstream
 
         /// Attaches `subscriber`.
         public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {

@@ -21,13 +21,7 @@ extension Publishers {
         /// The type of the error.
         public typealias Failure = Never
 
-        /// The source of the values.
-        public let upstream: Upstream
-
-        /// Creates the publisher from its parts.
-        public init(upstream: Upstream) {
-            self.upstream = upstream
-        }
+        let upstream: Upstream
 
         /// Attaches `subscriber`.
         public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
@@ -50,13 +44,7 @@ extension Publishers {
     /// The result of `dematerialize()`.
     public struct Dematerialize<Upstream: Publisher, Output, Failure: Error>: Publisher
     where Upstream.Output == Subscribers.Event<Output, Failure>, Upstream.Failure == Never {
-        /// The source of the values.
-        public let upstream: Upstream
-
-        /// Creates the publisher from its parts.
-        public init(upstream: Upstream) {
-            self.upstream = upstream
-        }
+        let upstream: Upstream
 
         /// Attaches `subscriber`.
         public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
