@@ -29,7 +29,10 @@ public struct TaskPublisher<Output: Sendable, Failure: Error>: Publisher, Sendab
         let outlet: Outlet<Output, Failure> = Outlet(subscriber)
         let start: () -> Void = outlet.task { [operation] in
             switch await operation() {
-            case .success(let value): outlet.finish(with: value)
+            case .success(let value):
+                // The finish cancels this task, which the subscriber must not see while it has the value.
+                outlet.send(value)
+                outlet.send(completion: .finished)
             case .failure(let error): outlet.send(completion: .failure(error))
             }
         }

@@ -107,4 +107,14 @@ import Testing
         model = nil
         #expect(watched == nil)
     }
+
+    @Test func anUpstreamsFailureFollowsTheValuesThatAsyncMapHasQueued() async {
+        let recorder = failing(after: 1...3).asyncMap { $0 }.record()
+        await recorder.waitForCompletion()
+        #expect(recorder.values == [1, 2, 3] && recorder.error == Boom())
+    }
+
+    @Test func aTasksResultIsDeliveredBeforeTheTaskIsCancelled() async throws {
+        #expect(try await TaskPublisher { 1 }.map { _ in Task.isCancelled }.allValues() == [false])
+    }
 }

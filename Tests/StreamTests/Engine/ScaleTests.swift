@@ -93,6 +93,7 @@ import Testing
     @Test func anEndlessSourceStopsThroughShareAndSchedulers() async {
         #expect(ints(0...).share().prefix(3).record().values == [0, 1, 2])
         #expect(ints(0...).multicast { IntSubject() }.autoconnect().prefix(3).record().values == [0, 1, 2])
+        #expect((0...).publisher.makeConnectable().autoconnect().prefix(3).record().values == [0, 1, 2])
         #expect(ints(0...).concatMap { ints([$0]) }.prefix(3).record().values == [0, 1, 2])
         let time = VirtualScheduler()
         let recorder = ints(0...).subscribe(on: time).prefix(3).record()

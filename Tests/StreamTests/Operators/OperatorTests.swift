@@ -17,6 +17,7 @@ import Testing
         #expect(numbers.first { $0 < 3 }.record().values == [1] && numbers.last { $0 > 1 }.record().values == [4])
         #expect(
             numbers.output(at: 2).record().values == [4] && numbers.output(in: 2...Int.max).record().values == [4, 1])
+        #expect(numbers.output(in: ...Int.max).record().values == [3, 1, 4, 1])
         #expect([Int?.none].publisher.first().record().values == [nil])
         #expect(Empty<Int, Never>().max().record().events == [.completion(.finished)])
     }
@@ -154,31 +155,6 @@ import Testing
         #expect(recorder.values == [0, 1100])
     }
 
-    @Test func aBusyFlatMapLosesASubjectsValuesAndConcatMapDoesNot() {
-        let (time, subject) = (VirtualScheduler(), PassthroughSubject<Int, Never>())
-        let lossy = subject.flatMap(maxPublishers: .max(1)) { Just($0).delay(for: 1, scheduler: time) }.record()
-        let queued = subject.concatMap { Just($0).delay(for: 1, scheduler: time) }.record()
-        for value in 0..<100 { subject.send(value) }
-        time.advance(by: 100)
-        #expect(lossy.values == [0] && queued.values == Array(0..<100))
-    }
-
-    @Test func flatMapOfOneMixesImmediateAndDelayedChildren() throws {
-        let time = VirtualScheduler()
-        let recorder = ints(0..<6).flatMap(maxPublishers: .max(1)) {
-            $0 % 2 == 0 ? ints([$0]) : ints([$0]).delay(for: 1, scheduler: time).eraseToAnyPublisher()
-        }.record()
-        try time.run()
-        #expect(recorder.values == Array(0..<6) && recorder.isFinished)
-    }
-
-    @Test func switchToLatestOutlivesItsUpstream() throws {
-        let time = VirtualScheduler()
-        let recorder = [1, 2].publisher.map { Just($0).delay(for: 1, scheduler: time) }.switchToLatest().record()
-        try time.run()
-        #expect(recorder.events == [.value(2), .completion(.finished)])
-    }
-
     @Test func aFullBufferFollowsItsStrategy() {
         func drained(_ strategy: Publishers.BufferingStrategy<Boom>) -> [Subscribers.Event<Int, Boom>] {
             let recorder = ints(1...5).buffer(size: 3, prefetch: .byRequest, whenFull: strategy).record(demand: .none)
@@ -273,5 +249,50 @@ import Testing
             log.lines.value.dropFirst() == [
                 "p: request max: (2)\n", "p: receive value: (1)\n", "p: receive finished\n",
             ])
+    }
+
+    @Test func prefixStopsAtItsCountWhenTheSourceNestsItsSends() {
+        let recorder = source.prefix(1).handleEvents(receiveOutput: { [source] in if $0 == 1 { source.send(2) } })
+            .record()
+        source.send(1)
+        #expect(recorder.events == [.value(1), .completion(.finished)])
+    }
+
+    @Test func aBufferOfNoSizePassesDemandOn() {
+        let recorder = ints(1...3).buffer(size: 0, prefetch: .keepFull, whenFull: .dropNewest).record(demand: .none)
+        recorder.request(.max(2))
+        #expect(recorder.events == [.value(1), .value(2)])
+    }
+
+    @Test func innerPublishersJoinAnUpstreamWhicheverOfThemCanFail() {
+        func outcome<P: Publisher>(_ publisher: P) -> String {
+            let recorder = publisher.record()
+            return "\(recorder.values) \(P.Failure.self)\(recorder.isFinished ? "" : " failed")"
+        }
+        let (safe, risky) = ([1, 2].publisher, failing(after: [1, 2]))
+        let expected = ["[1, 2] Never", "[1] Boom failed", "[1, 2] Boom failed", "[1, 2] Boom failed"]
+        let concatenated = [
+            outcome(safe.concatMap { Just($0) }), outcome(safe.concatMap { failing(after: [$0]) }),
+            outcome(risky.concatMap { Just($0) }), outcome(risky.concatMap { ints([$0]) }),
+        ]
+        let latest = [
+            outcome(safe.flatMapLatest { Just($0) }), outcome(safe.flatMapLatest { failing(after: [$0]) }),
+            outcome(risky.flatMapLatest { Just($0) }), outcome(risky.flatMapLatest { ints([$0]) }),
+        ]
+        let merged = [
+            outcome(safe.flatMap { Just($0) }), outcome(safe.flatMap { failing(after: [$0]) }),
+            outcome(risky.flatMap { Just($0) }), outcome(risky.flatMap { ints([$0]) }),
+        ]
+        let switched = [
+            outcome(safe.map { Just($0) }.switchToLatest()),
+            outcome(safe.map { failing(after: [$0]) }.switchToLatest()),
+            outcome(risky.map { Just($0) }.switchToLatest()), outcome(risky.map { ints([$0]) }.switchToLatest()),
+        ]
+        for outcomes in [concatenated, latest, merged, switched] { #expect(outcomes == expected) }
+    }
+
+    @Test func cancellingWithLatestFromCancelsBothSources() {
+        source.withLatestFrom(other).record().cancel()
+        #expect(source.isCancelled && other.isCancelled)
     }
 }

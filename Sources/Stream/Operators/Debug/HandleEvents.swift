@@ -26,15 +26,15 @@ extension Publishers {
         /// The source of the values.
         public let upstream: Upstream
         /// Hears of the subscription.
-        public let receiveSubscription: (@Sendable (any Subscription) -> Void)?
+        public var receiveSubscription: (@Sendable (any Subscription) -> Void)?
         /// Hears of each value.
-        public let receiveOutput: (@Sendable (Upstream.Output) -> Void)?
+        public var receiveOutput: (@Sendable (Upstream.Output) -> Void)?
         /// Hears of the completion.
-        public let receiveCompletion: (@Sendable (Subscribers.Completion<Upstream.Failure>) -> Void)?
+        public var receiveCompletion: (@Sendable (Subscribers.Completion<Upstream.Failure>) -> Void)?
         /// Hears of the cancel.
-        public let receiveCancel: (@Sendable () -> Void)?
+        public var receiveCancel: (@Sendable () -> Void)?
         /// Hears of each request.
-        public let receiveRequest: (@Sendable (Subscribers.Demand) -> Void)?
+        public var receiveRequest: (@Sendable (Subscribers.Demand) -> Void)?
 
         /// Creates the publisher from its parts.
         @preconcurrency public init(

@@ -41,3 +41,4 @@ protocol InletConnectable {
 }
 
 extension Publishers.Multicast: InletConnectable {}
+extension Publishers.MakeConnectable: InletConnectable {}

@@ -62,10 +62,12 @@ extension Publishers {
             require(size >= 0, "buffer needs a size of zero or more, not \(size)")
             let outlet: Outlet<Output, Failure> = Outlet(subscriber)
             let inlet: Inlet = outlet.inlets.add()
-            let creditor: Inlet? = prefetch == .keepFull ? inlet : nil
+            let creditor: Inlet? = prefetch == .keepFull && size > 0 ? inlet : nil
+            // With no room to keep full, only the subscriber's own demand can be passed on.
+            let forwardsDemand: Bool = prefetch == .keepFull && size == 0
             // After the subscription, so that a subscriber's first request covers what a sequence sends at once.
-            outlet.open()
-            inlet.request(prefetch == .keepFull ? .max(Swift.max(size, 1)) : .unlimited)
+            outlet.open(onRequest: forwardsDemand ? { outlet.request($0, from: inlet) } : nil)
+            inlet.request(prefetch == .keepFull ? .max(size) : .unlimited)
             outlet.connect(upstream, through: inlet) { [size, whenFull] value in
                 let renewal: Subscribers.Demand = outlet.send(
                     value, from: creditor, holdingAtMost: size, whenFull: whenFull)

@@ -80,6 +80,8 @@ extension Publishers {
 
         /// Subscribes to the upstream.
         public func connect() -> any Cancellable { multicast.connect() }
+
+        func connect(through inlet: Inlet) { multicast.connect(through: inlet) }
     }
 }
 

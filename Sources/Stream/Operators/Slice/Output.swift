@@ -21,8 +21,13 @@ extension Publisher {
     /// - Demand: passed on, plus one for each dropped value.
     public func output<R: RangeExpression<Int>>(in range: R) -> Publishers.Output<Self> {
         // A closed range that ends at `Int.max` cannot be made half-open, but no stream gets that far.
-        let lowest: Int? = range.contains(.max) ? (range as? ClosedRange<Int>)?.lowerBound : nil
-        return Publishers.Output(upstream: self, range: lowest.map { $0..<Int.max } ?? range.relative(to: 0..<Int.max))
+        let positions: Range<Int> =
+            switch range {
+            case let closed as ClosedRange<Int> where closed.upperBound == .max: closed.lowerBound..<Int.max
+            case let through as PartialRangeThrough<Int> where through.upperBound == .max: 0..<Int.max
+            default: range.relative(to: 0..<Int.max)
+            }
+        return Publishers.Output(upstream: self, range: positions)
     }
 }
 
@@ -52,7 +57,9 @@ extension Publishers {
                     step: { [range] value in
                         count.value += 1
                         guard count.value > range.lowerBound else { return .skip }
-                        return count.value < range.upperBound ? .emit(value) : .finish(last: value)
+                        if count.value < range.upperBound { return .emit(value) }
+                        // A subject that nests its sends can bring more while the last value is being delivered.
+                        return count.value == range.upperBound ? .finish(last: value) : .skip
                     }))
         }
 

@@ -2,7 +2,7 @@ extension Publisher {
     /// Publishes the values in arrays, one for each span of time in which any arrived.
     ///
     /// - Demand: by time, it asks for one value at a time while there is demand; by time or count, for the demand times
-    ///   the count. With no demand, the values wait for a later span.
+    ///   the count. With no demand, the values wait for a later span. No array is longer than the count.
     /// - Completion: a finish sends what is left over first; a failure discards it.
     @preconcurrency public func collect<S: Scheduler>(
         _ strategy: Publishers.TimeGroupingStrategy<S>, options: S.SchedulerOptions? = nil
@@ -63,7 +63,10 @@ extension Publishers {
                 after: scheduler.now.advanced(by: interval), interval: interval, tolerance: scheduler.minimumTolerance,
                 options: options
             ) {
-                let more: Subscribers.Demand = state.withLock { $0.send(to: scheduled) ? $0.shortfall(count) : .none }
+                let more: Subscribers.Demand = state.withLock { batch in
+                    if !batch.values.isEmpty, batch.demand > 0 { batch.send(to: scheduled) }
+                    return batch.shortfall(count)
+                }
                 scheduled.flush()
                 inlet.request(more)
             }
@@ -71,7 +74,8 @@ extension Publishers {
             scheduled.outlet.open { added in
                 inlet.request(
                     state.withLock { batch in
-                        batch.demand += added
+                        batch.demand += added - batch.sentAhead
+                        batch.sentAhead -= added
                         return batch.shortfall(count)
                     })
             }
@@ -79,7 +83,9 @@ extension Publishers {
                 let (isSent, more): (Bool, Subscribers.Demand) = state.withLock { batch in
                     batch.values.append(value)
                     batch.asked -= 1
-                    return (batch.values.count >= count ?? .max && batch.send(to: scheduled), batch.shortfall(count))
+                    let isFull: Bool = batch.values.count == count
+                    if isFull { batch.send(to: scheduled) }
+                    return (isFull, batch.shortfall(count))
                 }
                 if isSent { scheduled.scheduleFlush() }
                 return more
@@ -96,15 +102,15 @@ extension Publishers {
             var values: Output = []
             /// The arrays that the subscriber has asked for and that are not yet on their way.
             var demand: Subscribers.Demand = .none
+            /// The full arrays that wait in the outlet for a request. Spans that end early leave such values on order.
+            var sentAhead: Subscribers.Demand = .none
             /// The values that the upstream has been asked for and has not sent.
             var asked: Subscribers.Demand = .none
 
-            mutating func send(to scheduled: ScheduledOutlet<Output, Failure>) -> Bool {
-                guard !values.isEmpty, demand > 0 else { return false }
-                demand -= 1
+            mutating func send(to scheduled: ScheduledOutlet<Output, Failure>) {
+                if demand > 0 { demand -= 1 } else { sentAhead += 1 }
                 scheduled.enqueue(.value(values))
                 values = []
-                return true
             }
 
             /// What to ask the upstream for now.
