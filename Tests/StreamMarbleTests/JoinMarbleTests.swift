@@ -115,4 +115,32 @@ import Testing
             m.expectDemand(on: held, "(^1)--!")
         }
     }
+
+    @Test func aBusyFlatMapLosesASubjectsValuesAndConcatMapDoesNot() {
+        withMarbles { m in
+            let burst = m.hot("(012)")
+            m.expect(burst.flatMap(maxPublishers: .max(1)) { Just($0).delay(for: 1, scheduler: m.scheduler) }, "-0")
+            m.expect(burst.concatMap { Just($0).delay(for: 1, scheduler: m.scheduler) }, "-012")
+            // Longer than the window in which `concatMap` first asks.
+            let many = m.hot("(" + String(repeating: "a", count: 100) + ")")
+            let queued = many.concatMap { Just($0).delay(for: 1, scheduler: m.scheduler) }
+            m.expect(queued, "-" + String(repeating: "a", count: 100))
+        }
+    }
+
+    @Test func flatMapOfOneMixesImmediateAndDelayedChildren() {
+        withMarbles { m in
+            let mixed = (0..<6).publisher.flatMap(maxPublishers: .max(1)) { value in
+                value % 2 == 0
+                    ? AnyPublisher(Just(value)) : AnyPublisher(Just(value).delay(for: 1, scheduler: m.scheduler))
+            }
+            m.expect(mixed, "0(12)(34)(5|)")
+        }
+    }
+
+    @Test func switchToLatestOutlivesItsUpstream() {
+        withMarbles { m in
+            m.expect([1, 2].publisher.map { Just($0).delay(for: 1, scheduler: m.scheduler) }.switchToLatest(), "-(2|)")
+        }
+    }
 }

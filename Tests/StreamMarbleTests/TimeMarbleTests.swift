@@ -2,6 +2,15 @@ import Stream
 import StreamTesting
 import Testing
 
+extension Marbles {
+    /// Expects no timer or other work to be waiting once `tick` is over.
+    fileprivate func expectIdle(after tick: Double, sourceLocation: SourceLocation = #_sourceLocation) {
+        scheduler.schedule(after: SchedulerInstant(offset: .seconds(tick + 0.5))) { [scheduler] in
+            #expect(scheduler.pendingCount == 0, sourceLocation: sourceLocation)
+        }
+    }
+}
+
 @Suite struct TimeMarbleTests {
     @Test func delayShiftsValuesAndBothCompletions() {
         withMarbles { m in
@@ -26,6 +35,7 @@ import Testing
             m.expect(source.debounce(for: 3, scheduler: m.scheduler, flushesOnFinish: true), "------b----(c|)")
             let failing = m.cold("-a#", error: Trouble.first)
             m.expect(failing.debounce(for: 3, scheduler: m.scheduler, flushesOnFinish: true), "--#")
+            m.expectIdle(after: 11)
         }
     }
 
@@ -105,6 +115,54 @@ import Testing
             let intervals = source.measureInterval(using: m.scheduler)
             m.expect(intervals, "--2---41|", values: ["1": 1, "2": 2, "4": 4], subscriber: "1-----2")
             m.expectDemand(on: source, "(^1)-----2")
+        }
+    }
+
+    @Test func collectByTimeOrCountKeepsToItsCountAfterShortSpans() {
+        withMarbles { m in
+            let source = m.cold("a--b--c--(defg)")
+            let batches = source.collect(.byTimeOrCount(m.scheduler, 2, 2)).map { $0.joined() }
+            m.expect(batches, "--a-b-c-----[de]--[fg]", subscriber: "3-----------1--1")
+            m.expectDemand(on: source, "(^6)--------------1")
+        }
+    }
+
+    @Test func nothingScheduledArrivesOrWaitsAfterACancel() {
+        withMarbles { m in
+            m.expect(Just("a").receive(on: m.scheduler), "", subscriber: "(*!)")
+            m.expect(Just("a").delay(for: 1, scheduler: m.scheduler), "", subscriber: "(*!)")
+            m.expect(Just("a").subscribe(on: m.scheduler), "", subscriber: "(*!)")
+            m.expectIdle(after: 0)
+        }
+    }
+
+    @Test func theTimerStartsAtTheFirstDemandIsAnchoredAndSkips() {
+        withMarbles { m in
+            let ticks = RepeatingTimerPublisher(interval: 3, scheduler: m.scheduler).map { "t" }
+            m.expect(ticks, "-----t--t--------t--t", subscriber: "^-1---1--------*-----!")
+        }
+        withMarbles { m in
+            m.expect(RepeatingTimerPublisher(interval: 3, scheduler: m.scheduler), "", subscriber: "^")
+            m.expectIdle(after: 0)
+        }
+    }
+
+    @Test func retryBacksOffUpToItsCapAndLimit() {
+        withMarbles { m in
+            let source = m.cold("#", error: Trouble.first)
+            let policy = RetryPolicy.exponential(initialDelay: 1, maximumDelay: 3, jitter: 0, maximumRetries: 4)
+            m.expect(source.retry(policy, scheduler: m.scheduler), "---------#", error: .first)
+            m.expectDemand(on: source, "(^*)(^*)-(^*)--(^*)--(^*)")
+            m.expect(
+                m.cold("a#", error: Trouble.first).retry(.exponential { _ in false }, scheduler: m.scheduler), "a#")
+        }
+    }
+
+    @Test func aValueResetsTheBackOff() {
+        withMarbles { m in
+            let policy = RetryPolicy.exponential(initialDelay: 2, jitter: 0, maximumRetries: 1)
+            let retried = m.cold("a#", error: Trouble.first).retry(policy, scheduler: m.scheduler)
+            m.expect(retried, "a--a--a", subscriber: "*------!")
         }
     }
 }

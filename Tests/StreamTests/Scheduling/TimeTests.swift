@@ -32,20 +32,6 @@ import Testing
         #expect(time.pendingCount == 0)
     }
 
-    @Test func theTimerStartsAtTheFirstDemandIsAnchoredAndSkips() {
-        let recorder = RepeatingTimerPublisher(interval: 10, scheduler: time).map { [time] in time.now.offset }.record(
-            demand: .none)
-        time.advance(by: 5)
-        #expect(time.pendingCount == 0)
-        recorder.request(.max(1))
-        time.advance(by: 7)
-        recorder.request(.max(1))
-        time.advance(by: 40)
-        recorder.request(.unlimited)
-        time.advance(by: 15)
-        #expect(recorder.values == [15, 25, 55, 65])
-    }
-
     @Test func theTimerTicksOnDispatchAndAHugeOneNever() async throws {
         let queue = DispatchQueue(label: "ticks")
         let huge = [1e10, 1e11, 1e300, .infinity].map { RepeatingTimerPublisher(interval: $0, queue: queue).record() }
@@ -63,37 +49,6 @@ import Testing
         #expect(ints(1...3).timeout(1, scheduler: now) { Boom() }.record().events == [.completion(.failure(Boom()))])
         #expect(ints(1...3).debounce(for: 1, scheduler: now).record().values == [1, 2, 3])
         #expect(ints(1...3).throttle(for: 1, scheduler: now, latest: true).record().values == [1, 2, 3])
-    }
-
-    @Test func debounceFlushesOnlyWhenAsked() {
-        let (plain, flushing) = (
-            ints(1...3).debounce(for: 1, scheduler: time).record(),
-            ints(1...3).debounce(for: 1, scheduler: time, flushesOnFinish: true).record()
-        )
-        time.advance()
-        #expect(plain.events == [.completion(.finished)] && flushing.events == [.value(3), .completion(.finished)])
-        #expect(time.pendingCount == 0)
-    }
-
-    @Test func nothingScheduledArrivesAfterACancel() throws {
-        let recorders = [
-            ints([1]).receive(on: time).record(), ints([1]).delay(for: 1, scheduler: time).record(),
-            ints([1]).subscribe(on: time).record(),
-        ]
-        for recorder in recorders { recorder.cancel() }
-        try time.run()
-        #expect(recorders.allSatisfy { $0.events.isEmpty } && time.now.offset == 0)
-    }
-
-    @Test func retryBacksOffUpToItsCapAndLimit() throws {
-        let attempts = Locked<[SchedulerDuration]>([])
-        let recorder = Deferred { [time] in
-            attempts.append(time.now.offset)
-            return Fail<Int, Boom>(error: Boom())
-        }.retry(.exponential(initialDelay: 1, maximumDelay: 3, jitter: 0, maximumRetries: 4), scheduler: time).record()
-        try time.run()
-        #expect(attempts.value == [0, 1, 3, 6, 9] && recorder.error == Boom())
-        #expect(failing(after: [1]).retry(.exponential { _ in false }, scheduler: time).record().error == Boom())
     }
 
     @Test func oneVirtualTimeDrivesDebounceAndSleep() async {
