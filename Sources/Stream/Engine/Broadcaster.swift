@@ -1,12 +1,15 @@
+import Synchronization
+
 /// The core of every subject: delivers each value to all subscribers, one sender at a time.
 ///
-/// The lock guards the members, the history, the completion and the upstreams. The gate guards `handedOver`.
+/// The lock guards the members, the history, the completion and the upstreams. The gate guards `handedOver` and
+/// `regulars`.
 @usableFromInline final class Broadcaster<Output, Failure: Error>: @unchecked Sendable {
 
     /// In order of subscription. A cancelled member leaves a gap until gaps make up half of the list.
     @usableFromInline typealias Audience = ContiguousArray<Member?>
 
-    @usableFromInline final class Member {
+    @usableFromInline struct Member {
         @usableFromInline let ticket: SubjectSubscription
         @usableFromInline let onValue: (Output) -> Subscribers.Demand
         @usableFromInline let onCompletion: (Subscribers.Completion<Failure>) -> Void
@@ -19,6 +22,13 @@
             self.onValue = onValue
             self.onCompletion = onCompletion
         }
+
+        @inlinable @inline(__always) func offer(_ value: Output) {
+            if ticket.demand.take() { ticket.demand.add(onValue(value)) }
+        }
+
+        /// It changes nothing, but with sole access the optimizer does not retain the member's parts first.
+        @inlinable @inline(__always) mutating func offerInPlace(_ value: Output) { offer(value) }
     }
 
     @usableFromInline let gate: Gate = Gate()
@@ -32,21 +42,31 @@
     /// The deliveries of senders that borrowed the gate.
     @usableFromInline @exclusivity(unchecked) var handedOver: RingBuffer<() -> Void> = RingBuffer()
 
+    /// A copy of the members that a sender reads with no lock. It is valid while `stability` is `copied`.
+    @usableFromInline @exclusivity(unchecked) var regulars: UnsafeMutableBufferPointer<Member> =
+        UnsafeMutableBufferPointer(start: nil, count: 0)
+    /// It changes under the lock.
+    @usableFromInline let stability: Atomic<AudienceStability> = Atomic(.changed)
+
     /// Keeps the newest `historyLimit` values for later subscribers, starting with `initial`.
     @inlinable init(historyLimit: Int = 0, initial: Output? = nil) {
         self.historyLimit = historyLimit
         if let initial { history.append(initial) }
     }
 
-    deinit { upstreams.cancel() }
-
-    // MARK: Sending
+    deinit {
+        dropRegulars()
+        upstreams.cancel()
+    }
 
     @inlinable @inline(__always) func send(_ value: Output) {
-        let ownsGate: Bool = gate.enter()
-        let audience: Audience = admit(value)
-        guard ownsGate else { return handOver(value, for: audience) }
-        deliver(value, to: audience)
+        guard gate.enter() else { return handOver(value) }
+        if stability.load(ordering: .relaxed) == .copied {
+            let members: UnsafeMutableBufferPointer<Member> = regulars
+            for index in members.indices { members[index].offerInPlace(value) }
+        } else {
+            admitAndDeliver(value)
+        }
         leave()
     }
 
@@ -57,7 +77,10 @@
                 guard self.completion == nil else { return }
                 self.completion = completion
                 swap(&audience, &members)
+                stability.store(.changed, ordering: .relaxed)
             }
+            // The owner of the gate then drops the regulars as it leaves.
+            _ = gate.enterOrNudge()
             return audience
         } deliver: { [upstreams] audience in
             upstreams.cancel()
@@ -76,7 +99,8 @@
         leave()
     }
 
-    @usableFromInline func handOver(_ value: Output, for audience: Audience) {
+    @inlinable @inline(never) func handOver(_ value: Output) {
+        let audience: Audience = admit(value)
         handedOver.append { self.deliver(value, to: audience) }
     }
 
@@ -85,14 +109,10 @@
     }
 
     /// Records `value`, and returns those who were subscribed at that moment.
-    @inlinable @inline(__always) func admit(_ value: Output) -> Audience {
-        historyLimit == 0 ? lock.copy(members) : admitToHistory(value)
-    }
-
-    @usableFromInline func admitToHistory(_ value: Output) -> Audience {
+    @inlinable func admit(_ value: Output) -> Audience {
         let (audience, displaced): (Audience, Output?) = lock.withLock {
             guard completion == nil else { return ([], nil) }
-            return (members, remember(value))
+            return (members, historyLimit == 0 ? nil : remember(value))
         }
         release(displaced)
         return audience
@@ -105,92 +125,14 @@
         return displaced
     }
 
-    @inlinable @inline(__always) func deliver(_ value: Output, to audience: Audience) {
-        // The audience keeps its members alive, so they are read without being retained one by one.
-        audience.withUnsafeBufferPointer { members in
-            members.withMemoryRebound(to: Unmanaged<Member>?.self) { members in
-                for case let member? in members {
-                    member._withUnsafeGuaranteedRef { member in
-                        if member.ticket.demand.take() { member.ticket.demand.add(member.onValue(value)) }
-                    }
-                }
-            }
-        }
+    @inlinable func deliver(_ value: Output, to audience: Audience) {
+        for member in audience { member?.offer(value) }
     }
 
-    @usableFromInline func drainAndLeave() {
+    @usableFromInline @inline(never) func drainAndLeave() {
         repeat {
+            if stability.load(ordering: .relaxed) != .copied { dropRegulars() }
             while !handedOver.isEmpty { handedOver.popFirst()?() }
         } while !gate.leave()
-    }
-
-    // MARK: Subscribing
-
-    /// Attaches a subscriber that misses whatever it has not requested.
-    @inlinable func attach<S: Subscriber<Output, Failure>>(_ subscriber: S) {
-        let ticket: SubjectSubscription = makeTicket()
-        let member: Member = Member(
-            ticket: ticket, onValue: { subscriber.receive($0) }, onCompletion: { subscriber.receive(completion: $0) })
-        if let completion: Subscribers.Completion<Failure> = lock.withLock({ enrol(member) }) {
-            return subscriber.receiveOnly(completion)
-        }
-        subscriber.receive(subscription: ticket)
-        ticket.open()
-    }
-
-    /// Attaches a subscriber that gets the history first, and for which the newest unrequested values are kept.
-    ///
-    /// An outlet of its own holds them. That lets it catch up, even inside a delivery, without the subject's gate.
-    func attachWithHistory<S: Subscriber<Output, Failure>>(_ subscriber: S, replaysAfterCompletion: Bool) {
-        let outlet: Outlet<Output, Failure> = Outlet(subscriber)
-        let ticket: SubjectSubscription = makeTicket()
-        let member: Member = Member(ticket: ticket) { [historyLimit] value in
-            outlet.withTurn { outlet.emit(value, keepingNewest: historyLimit) }
-            return .none
-        } onCompletion: { completion in
-            outlet.withTurn { outlet.end(completion, isPatient: replaysAfterCompletion) }
-        }
-        ticket.open()
-        ticket.request(.unlimited)
-        let ending: Subscribers.Completion<Failure>? = lock.withLock {
-            if completion == nil || replaysAfterCompletion {
-                // Nobody else can reach the outlet yet, and it has no demand, so this calls no user code.
-                outlet.withTurn { for value in history.elements { outlet.emit(value) } }
-            }
-            return enrol(member)
-        }
-        outlet.inlets.onClose { ticket.cancel() }
-        if let ending { member.onCompletion(ending) }
-        outlet.open()
-    }
-
-    @inlinable func makeTicket() -> SubjectSubscription {
-        SubjectSubscription(upstreams: upstreams) { self.remove($0) }
-    }
-
-    /// Call it under the lock. Returns the completion instead, if the subject has had one.
-    @inlinable func enrol(_ member: Member) -> Subscribers.Completion<Failure>? {
-        guard completion == nil else { return completion }
-        member.ticket.position = members.count
-        members.append(member)
-        return nil
-    }
-
-    @inlinable func remove(_ ticket: SubjectSubscription) {
-        let removed: Member? = lock.withLock {
-            guard completion == nil else { return nil }
-            if ticket.position == members.count - 1 { return members.removeLast() }
-            let member: Member? = members[ticket.position].take()
-            gaps += 1
-            if gaps * 2 > members.count { closeGaps() }
-            return member
-        }
-        release(removed)
-    }
-
-    @usableFromInline func closeGaps() {
-        members = Audience(members.lazy.filter { $0 != nil })
-        for (position, member) in members.enumerated() { member?.ticket.position = position }
-        gaps = 0
     }
 }

@@ -53,7 +53,7 @@ import Synchronization
         word.compareExchange(expected: expected, desired: desired, ordering: .acquiringAndReleasing).exchanged
     }
 
-    @usableFromInline func waitOrBorrow(_ thread: UInt) -> Bool {
+    @usableFromInline @inline(never) func waitOrBorrow(_ thread: UInt) -> Bool {
         owner != thread && WaitingRoom.wait(for: self, as: thread)
     }
 }

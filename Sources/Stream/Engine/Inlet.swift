@@ -3,62 +3,41 @@ import Synchronization
 /// Holds the subscription to one upstream, and remembers requests and a cancel that come before it does.
 ///
 /// The lock guards the subscription and the early demand, and the lock of its `InletSet` guards `position`.
-@usableFromInline final class Inlet: Subscription, @unchecked Sendable {
-    private let lock: Lock = Lock()
-    @usableFromInline let closed: Atomic<Bool> = Atomic(false)
-    @exclusivity(unchecked) private var subscription: (any Subscription)?
+@usableFromInline final class Inlet: Subscription, UpstreamHolder, @unchecked Sendable {
+    @usableFromInline let lock: Lock = Lock()
+    @usableFromInline let phase: Atomic<UpstreamPhase> = Atomic(.waiting)
+    @usableFromInline @exclusivity(unchecked) var upstream: any Subscription = NoUpstream()
     @exclusivity(unchecked) private var earlyDemand: Subscribers.Demand = .none
     @exclusivity(unchecked) var position: Int = 0
 
     @usableFromInline init() {}
 
-    /// Whether it was cancelled or its upstream has completed. Whatever arrives after that is ignored.
-    @inlinable var isClosed: Bool { closed.load(ordering: .relaxed) }
-
-    /// Keeps `upstream` and asks it for `demand` and all that was requested so far.
+    /// Keeps `subscription` and asks it for `demand` and all that was requested so far.
     ///
     /// A second or late subscription is cancelled instead, and the result is false.
     @discardableResult @usableFromInline func attach(
-        _ upstream: any Subscription, requesting demand: Subscribers.Demand = .none
+        _ subscription: any Subscription, requesting demand: Subscribers.Demand = .none
     ) -> Bool {
-        let total: Subscribers.Demand? = lock.withLock {
-            guard !isClosed, subscription == nil else { return nil }
-            subscription = upstream
-            return earlyDemand + demand
-        }
-        guard let total else {
-            upstream.cancel()
-            return false
-        }
-        if total != .none { upstream.request(total) }
+        guard keep(subscription) else { return false }
+        // The early demand no longer changes.
+        let total: Subscribers.Demand = earlyDemand + demand
+        if total != .none { subscription.request(total) }
         return true
     }
 
     @usableFromInline func request(_ demand: Subscribers.Demand) {
         guard demand != .none else { return }
-        let upstream: (any Subscription)? = lock.withLock {
-            earlyDemand += demand
-            return subscription
+        lock.lock()
+        guard phase.load(ordering: .relaxed) == .attached else {
+            if !isClosed { earlyDemand += demand }
+            return lock.unlock()
         }
-        upstream?.request(demand)
+        let subscription: any Subscription = upstream
+        lock.unlock()
+        subscription.request(demand)
     }
 
-    @usableFromInline func cancel() { _ = close(cancelling: true) }
-
-    /// Lets go of an upstream that has completed. Returns false if the inlet was closed already.
-    @usableFromInline func finish() -> Bool { close(cancelling: false) }
-
-    /// Returns false if the inlet was closed already.
-    @usableFromInline func close(cancelling: Bool) -> Bool {
-        var upstream: (any Subscription)?
-        let wasClosed: Bool = lock.withLock {
-            swap(&upstream, &subscription)
-            return closed.exchange(true, ordering: .relaxed)
-        }
-        if cancelling { upstream?.cancel() }
-        release(upstream)
-        return !wasClosed
-    }
+    @usableFromInline func cancel() { close(cancelling: true) }
 }
 
 /// A subscriber made of closures, which hears nothing once its inlet is closed.

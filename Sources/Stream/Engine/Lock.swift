@@ -25,14 +25,7 @@ import Synchronization
         return try body()
     }
 
-    /// Reads `value` under the lock. It is `withLock` for the path of every element, where a closure is not always inlined.
-    @inlinable @inline(__always) func copy<Value>(_ value: @autoclosure () -> Value) -> Value {
-        lock()
-        let copy: Value = value()
-        unlock()
-        return copy
-    }
-
+    /// For the path of every element, where the closure of `withLock` is not always inlined.
     @_transparent @usableFromInline func lock() {
         if !tryLock() { waitForLock() }
     }
@@ -45,12 +38,12 @@ import Synchronization
         state.compareExchange(expected: .free, desired: .held, ordering: .acquiring).exchanged
     }
 
-    @usableFromInline func waitForLock() {
+    @usableFromInline @inline(never) func waitForLock() {
         for _ in 0..<Self.spinCount where state.load(ordering: .relaxed) == .free && tryLock() { return }
         Self.sleepers.wait { state.exchange(.contended, ordering: .acquiring) == .free }
     }
 
-    @usableFromInline static func wakeSleepers() { sleepers.wakeAll() }
+    @usableFromInline @inline(never) static func wakeSleepers() { sleepers.wakeAll() }
 }
 
 /// State that is reached only under its lock.

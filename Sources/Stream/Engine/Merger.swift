@@ -1,3 +1,5 @@
+import Synchronization
+
 /// Interleaves any number of sources into one outlet.
 ///
 /// A source is asked for everything if the subscriber asks for everything, and otherwise for one value at a time, so at
@@ -7,7 +9,7 @@
     /// Asked for one more value whenever a source finishes.
     @usableFromInline @exclusivity(unchecked) var supplier: Inlet?
     /// The running sources, plus one while more may be added.
-    @usableFromInline let unfinished: Locked<Int> = Locked(1)
+    @usableFromInline let unfinished: Atomic<Int> = Atomic(1)
 
     @inlinable init<S: Subscriber<Output, Failure>>(_ subscriber: S) {
         outlet = Outlet(subscriber)
@@ -31,16 +33,13 @@
     @inlinable func add<Source: Publisher<Output, Failure>>(_ source: Source) {
         let inlet: Inlet = outlet.inlets.add()
         guard !inlet.isClosed else { return }
-        unfinished.withLock { $0 += 1 }
+        unfinished.wrappingAdd(1, ordering: .relaxed)
         source.subscribe(SourceSubscriber(merger: self, inlet: inlet))
     }
 
     /// Call it once more than `add`, when no further sources will come.
     @inlinable func sourceEnded(_ completion: Subscribers.Completion<Failure>) {
-        let isLast: Bool = unfinished.withLock { count in
-            count -= 1
-            return count == 0
-        }
+        let isLast: Bool = unfinished.wrappingSubtract(1, ordering: .acquiringAndReleasing).newValue == 0
         if isLast || completion.error != nil { outlet.send(completion: completion) }
     }
 

@@ -11,7 +11,7 @@ extension Outlet {
         if gate.enterOrNudge() { drainAndLeave() }
     }
 
-    @usableFromInline func drainAndLeave() {
+    @usableFromInline @inline(never) func drainAndLeave() {
         var requests: [(inlet: Inlet, demand: Subscribers.Demand)] = []
         repeat {
             repeat {

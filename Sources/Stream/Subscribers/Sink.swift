@@ -33,7 +33,7 @@ extension Publisher where Failure == Never {
 
 extension Subscribers {
     /// The subscriber behind `sink`.
-    public final class Sink<Input, Failure: Error>: Subscriber, Cancellable, CustomStringConvertible,
+    public final class Sink<Input, Failure: Error>: Subscriber, Cancellable, CustomStringConvertible, UpstreamHolder,
         @unchecked Sendable
     {
         // `uses` protects the closures: it counts the calls in progress, and the last one out of a closed sink frees them.
@@ -42,7 +42,9 @@ extension Subscribers {
         @inlinable static var freed: Int { .min / 2 }
 
         @usableFromInline let uses: Atomic<Int> = Atomic(0)
-        @usableFromInline let inlet: Inlet = Inlet()
+        @usableFromInline let lock: Lock = Lock()
+        @usableFromInline let phase: Atomic<UpstreamPhase> = Atomic(.waiting)
+        @usableFromInline @exclusivity(unchecked) var upstream: any Subscription = NoUpstream()
         @usableFromInline let queue: ActorQueue?
         @usableFromInline @exclusivity(unchecked) var onValue: Callback<Input>?
         @usableFromInline @exclusivity(unchecked) var onCompletion: ((Completion<Failure>) -> Void)?
@@ -103,7 +105,7 @@ extension Subscribers {
 
         /// Asks for everything. A second subscription is cancelled.
         @inlinable public func receive(subscription: any Subscription) {
-            inlet.attach(subscription, requesting: .unlimited)
+            if keep(subscription) { subscription.request(.unlimited) }
         }
 
         /// Calls the closure for values.
@@ -114,14 +116,14 @@ extension Subscribers {
 
         /// Calls the closure for the completion, and releases both closures.
         @inlinable public func receive(completion: Completion<Failure>) {
-            guard inlet.finish() else { return }
+            guard finish() else { return }
             if let queue { queue.submit { self.deliver(completion) } } else { deliver(completion) }
         }
 
         /// Stops the stream, discards what is queued for the actor, and releases the closures.
         @inlinable public func cancel() {
-            close()
-            inlet.cancel()
+            silence()
+            close(cancelling: true)
         }
 
         @inlinable func attach<P: Publisher<Input, Failure>>(to publisher: P, from caller: (any Actor)?)
@@ -133,17 +135,17 @@ extension Subscribers {
 
         @inlinable func deliver(_ completion: Completion<Failure>) {
             whileOpen {
-                close()
+                silence()
                 onCompletion?(completion)
             }
         }
 
         @inlinable @inline(__always) func whileOpen(_ body: () -> Void) {
             if uses.wrappingAdd(1, ordering: .acquiring).newValue >= 0 { body() }
-            if uses.wrappingSubtract(1, ordering: .releasing).newValue < 0 { freeClosuresIfUnused() }
+            if uses.wrappingAdd(-1, ordering: .releasing).newValue < 0 { freeClosuresIfUnused() }
         }
 
-        @inlinable func close() {
+        @inlinable func silence() {
             if uses.bitwiseOr(Self.closed, ordering: .releasing).oldValue == 0 { freeClosuresIfUnused() }
             queue?.close()
         }
