@@ -100,6 +100,13 @@ extension Marbles {
         }
     }
 
+    @Test func collectByTimeLosesNothingOfADelayedSubject() {
+        withMarbles { m in
+            let delayed = m.hot("(abc)").delay(for: 1, scheduler: m.scheduler)
+            m.expect(delayed.collect(.byTime(m.scheduler, 3)).map { $0.joined() }, "---[abc]")
+        }
+    }
+
     @Test func collectByTimeOrCountAsksForDemandTimesCount() {
         withMarbles { m in
             let source = m.cold("-abc")

@@ -1,8 +1,9 @@
 extension Publisher {
     /// Publishes the values in arrays, one for each span of time in which any arrived.
     ///
-    /// - Demand: by time, it asks for one value at a time while there is demand; by time or count, for the demand times
-    ///   the count. With no demand, the values wait for a later span. No array is longer than the count.
+    /// - Demand: unlimited demand is passed on. Otherwise, by time, it asks for one value at a time while there is
+    ///   demand; by time or count, for the demand times the count. With no demand, the values wait for a later span.
+    ///   No array is longer than the count.
     /// - Completion: a finish sends what is left over first; a failure discards it.
     @preconcurrency public func collect<S: Scheduler>(
         _ strategy: Publishers.TimeGroupingStrategy<S>, options: S.SchedulerOptions? = nil
@@ -115,7 +116,9 @@ extension Publishers {
 
             /// What to ask the upstream for now.
             mutating func shortfall(_ count: Int?) -> Subscribers.Demand {
-                let wanted: Subscribers.Demand = count.map { demand * $0 - values.count } ?? Swift.min(demand, .max(1))
+                // One at a time would make a subject behind a scheduler drop values that the subscriber wants.
+                let byTimeAlone: Subscribers.Demand = demand == .unlimited ? demand : Swift.min(demand, .max(1))
+                let wanted: Subscribers.Demand = count.map { demand * $0 - values.count } ?? byTimeAlone
                 let more: Subscribers.Demand = asked == .unlimited ? .none : wanted - asked
                 asked += more
                 return more
