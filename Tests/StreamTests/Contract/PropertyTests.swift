@@ -1,3 +1,4 @@
+import Foundation
 import Stream
 import StreamTesting
 import Testing
@@ -41,7 +42,8 @@ struct RandomPipeline {
 
     private mutating func addOperator(using random: inout SeededGenerator, time: VirtualScheduler, depth: Int) {
         let n = Int.random(in: 1...5, using: &random)
-        let choice = Int.random(in: 0..<39, using: &random)
+        let choice = Int.random(in: -24..<53, using: &random)
+        if choice < 0 { return addOperatorOfOneInput(-choice, n: n, time: time) }
         var other = RandomPipeline(using: &random, time: time, depth: depth)
         if choice >= 23 {
             recover()
@@ -113,7 +115,102 @@ struct RandomPipeline {
             apply(
                 "share.buffer", Deferred { p.share() }.buffer(size: .max, prefetch: .byRequest, whenFull: .dropNewest),
                 v)
-        default: apply("share(replay:)", Deferred { p.share(replay: .max) }, v)
+        case 38: apply("share(replay:)", Deferred { p.share(replay: .max) }, v)
+        default: addJoin(choice - 39, with: other, n: n, time: time)
+        }
+    }
+
+    /// Neither pipeline fails.
+    private mutating func addJoin(_ choice: Int, with other: RandomPipeline, n: Int, time: VirtualScheduler) {
+        let (p, v, q, w, name) = (publisher, values, other.publisher, other.values, other.text)
+        let (one, silence) = (ints([n]), Ints(Empty(completeImmediately: false)))
+        let lastSum = v.isEmpty || w.isEmpty ? [] : [v[v.count - 1] + w[w.count - 1] + n]
+        switch choice {
+        case 0: apply("prepend(\(name))", p.prepend(q), w + v)
+        case 1: apply("zip3(\(name))", p.zip(q, ints(0...)).map(\.1), w.prefix(v.count))
+        case 2: apply("zip4(\(name))", p.zip(ints(0...), q, ints(0...)).map(\.0), v.prefix(w.count))
+        case 3: apply("combineLatest3(\(name)).last", p.combineLatest(q, one) { $0 + $1 + $2 }.last(), lastSum)
+        case 4:
+            apply(
+                "combineLatest4(\(name)).last", p.combineLatest(q, one, one) { a, b, c, _ in a + b + c }.last(), lastSum
+            )
+        case 5:
+            apply(
+                "combineLatestMany(\(name)).last", [p, q, one].combineLatest().map { $0.reduce(0, +) }.last(), lastSum)
+        case 6: apply("merge3(\(name)).sum", p.merge(with: q, one).reduce(0, +), [(v + w).reduce(n, +)])
+        case 7:
+            apply(
+                "merge8(\(name)).count", p.merge(with: one, one, one, one, one, one, q).count(), [v.count + w.count + 6]
+            )
+        case 8: apply("mergeMany(\(name)).sum", [p, q, one].merge().reduce(0, +), [(v + w).reduce(n, +)])
+        case 9: apply("raceMany", [silence, p, silence].race(), v)
+        case 10: apply("switchToLatest", ints([0, 1]).map { $0 == 0 ? silence : p }.switchToLatest(), v)
+        case 11: apply("drop(until:).prefix(until:)", p.drop(untilOutputFrom: one).prefix(untilOutputFrom: silence), v)
+        case 12:
+            let shared = Deferred { p.multicast(subject: ReplaySubject(bufferSize: .max)).autoconnect() }
+            apply("multicast.autoconnect", shared, v)
+        default: apply("timeout", p.timeout(.seconds(.infinity), scheduler: time), v)
+        }
+    }
+
+    private mutating func addOperatorOfOneInput(_ choice: Int, n: Int, time: VirtualScheduler) {
+        let (p, v) = (publisher, values)
+        // The throwing twins throw at `n`.
+        let check: @Sendable (Int) throws -> Int = { if $0 == n { throw Boom() } else { $0 } }
+        let (before, fails) = (Array(v.prefix { $0 != n }), fails)
+        let breaks = fails || v.contains(n)
+        func twin(_ name: String, _ next: some Publisher<Int, any Error>, _ values: [Int], fails: Bool) {
+            apply("\(name)(\(n))", next.mapError { _ in Boom() }, values, fails: fails)
+        }
+        func answer(_ name: String, _ next: some Publisher<Bool, Boom>, isFound: Bool) {
+            apply("\(name)(\(n))", next.map { $0 ? 1 : 0 }, isFound ? [1] : fails ? [] : [0], fails: fails && !isFound)
+        }
+        func result(_ value: Int?, unless fails: Bool) -> [Int] { fails ? [] : value.map { [$0] } ?? [] }
+        switch choice {
+        case 1: twin("tryMap", p.tryMap(check), before, fails: breaks)
+        case 2: twin("tryFilter", p.tryFilter { try check($0) > 1 }, before.filter { $0 > 1 }, fails: breaks)
+        case 3:
+            twin(
+                "tryCompactMap", p.tryCompactMap { try check($0) > 1 ? $0 : nil }, before.filter { $0 > 1 },
+                fails: breaks)
+        case 4: twin("tryScan", p.tryScan(0) { try check($1) }, before, fails: breaks)
+        case 5:
+            twin(
+                "tryReduce", p.tryReduce(0) { try $0 + check($1) }, result(v.reduce(0, +), unless: breaks),
+                fails: breaks)
+        case 6:
+            twin("tryLast", p.tryLast { try check($0) > 1 }, result(v.last { $0 > 1 }, unless: breaks), fails: breaks)
+        case 7: twin("tryPrefix", p.tryPrefix { try check($0) == $0 }, before, fails: breaks)
+        case 8: twin("tryDrop", p.tryDrop { try check($0) == $0 }, [], fails: breaks)
+        case 9: twin("tryFirst", p.tryFirst { try check($0) != $0 }, [], fails: breaks)
+        case 10: twin("tryMin", p.tryMin(by: <), result(v.min(), unless: fails), fails: fails)
+        case 11:
+            let distinct = v.indices.filter { $0 == 0 || v[$0] != v[$0 - 1] }.map { v[$0] }
+            twin("tryRemoveDuplicates", p.tryRemoveDuplicates(by: ==), distinct, fails: fails)
+        case 12: twin("tryCatch", p.tryCatch { _ in Just(n) }, fails ? v + [n] : v, fails: false)
+        case 13:
+            twin(
+                "encode.decode", p.encode(encoder: JSONEncoder()).decode(type: Int.self, decoder: JSONDecoder()), v,
+                fails: fails)
+        case 14: answer("contains", p.contains(n), isFound: v.contains(n))
+        case 15:
+            answer("tryContains", p.tryContains { $0 > n }.mapError { _ in Boom() }, isFound: v.contains { $0 > n })
+        case 16: answer("!allSatisfy", p.allSatisfy { $0 < n }.map(!), isFound: v.contains { $0 >= n })
+        case 17: apply("max", p.max(), result(v.max(), unless: fails))
+        case 18: apply("count", p.count(), result(v.count, unless: fails))
+        case 19:
+            let found = v.first { $0 > n }
+            apply("first(>\(n))", p.first { $0 > n }, result(found, unless: false), fails: fails && found == nil)
+        case 20: apply("last(<\(n))", p.last { $0 < n }, result(v.last { $0 < n }, unless: fails))
+        case 21: apply("output(\(n)...9)", p.output(in: n...9), v.prefix(10).dropFirst(n), fails: fails && v.count < 10)
+        case 22: apply("ignoreOutput", p.ignoreOutput().map { _ -> Int in }, [])
+        case 23:
+            let watched = p.handleEvents().breakpoint().print(to: "").map { $0 > n ? nil : $0 }.replaceNil(with: n)
+            apply("handleEvents.print.replaceNil(\(n))", watched, v.map { min($0, n) })
+        default:
+            // A value resets the count of failures, so only an upstream without values is given up on.
+            let retried = p.ignoreOutput().retry(.exponential(jitter: 0, maximumRetries: 1), scheduler: time)
+            apply("retry(policy).count", retried.count(), result(0, unless: fails))
         }
     }
 }
@@ -159,5 +256,46 @@ struct RandomPipeline {
             .record(demand: .max(.random(in: 1...9, using: &random)), demandPerValue: .max(1))
         #expect(await recorder.waitForCompletion() == .finished, "seed \(seed)")
         #expect(recorder.values == values.map { $0 * 2 }, "seed \(seed)")
+    }
+
+    @Test(arguments: 0..<40 as Range<UInt64>) func buffersKeepWhatTheirPolicySays(seed: UInt64) async {
+        var random = SeededGenerator(state: seed)
+        let values = Array(0..<Int.random(in: 0..<20, using: &random))
+        let (size, demand) = (Int.random(in: 1..<8, using: &random), Int.random(in: 0..<8, using: &random))
+        let replay = ReplaySubject<Int, Never>(bufferSize: size)
+        let callbacks = [BufferingPolicy.newest(size), .oldest(size)].map { policy in
+            CallbackPublisher<Int, Never>(buffering: policy) { emitter in
+                replay.sink(receiveCompletion: { emitter.send(completion: $0) }, receiveValue: { emitter.send($0) })
+                    .cancel
+            }.record(demand: .max(demand))
+        }
+        let early = replay.record(demand: .max(demand))
+        var reader = replay.values(buffering: .oldest(size)).makeAsyncIterator()
+        for value in values { replay.send(value) }
+        replay.send(completion: .finished)
+        for recorder in callbacks + [early] { recorder.request(.unlimited) }
+        var read: [Int] = []
+        while let value = await reader.next() { read.append(value) }
+
+        let newest = Array(values.prefix(demand) + values.dropFirst(demand).suffix(size))
+        #expect(early.values == newest && callbacks[0].values == newest, "seed \(seed)")
+        #expect(callbacks[1].values == Array(values.prefix(demand + size)), "seed \(seed)")
+        #expect(replay.record().values == values.suffix(size) && read == Array(values.prefix(size)), "seed \(seed)")
+    }
+
+    @Test(arguments: 0..<40 as Range<UInt64>) func aStoreHandlesActionsLikeAQueue(seed: UInt64) {
+        var random = SeededGenerator(state: seed)
+        // Each action sets off only later ones, so the run ends.
+        let followers = (0..<8).map { action in (action + 1..<8).filter { _ in Bool.random(using: &random) } }
+        let store = StateStore<[Int], Int>([]) { handled, action in
+            handled.append(action)
+            return .run(followers[action].publisher)
+        }
+        let slices = store.publisher { $0.count / 2 }.record()
+        store.send(0)
+
+        var (queue, next) = ([0], 0)
+        while next < queue.count { (queue, next) = (queue + followers[queue[next]], next + 1) }
+        #expect(store.state == queue && slices.values == Array(0...queue.count / 2), "seed \(seed)")
     }
 }

@@ -1,0 +1,180 @@
+import Stream
+import StreamTesting
+import Testing
+
+/// A random pipeline over subjects, and what a plain array says that it publishes when.
+///
+/// Times are random nanoseconds, so that unrelated events don't coincide.
+private struct TimedPipeline {
+    struct Event: Equatable {
+        var time: Int
+        var value: Int
+    }
+
+    var publisher: Ints
+    var events: [Event]
+    var end: Int
+    var fails: Bool
+    var text: String
+
+    var finish: Int { fails ? .max : end }
+    var failure: Int { fails ? end : .max }
+
+    init(using random: inout SeededGenerator, time: VirtualScheduler, depth: Int) {
+        let subject = IntSubject()
+        let (end, fails) = (Int.random(in: 500_000_000..<1_000_000_000, using: &random), random.next() % 4 == 0)
+        let times = (0..<Int.random(in: 0...12, using: &random)).map { _ in Int.random(in: 1..<end, using: &random) }
+        events = times.sorted().map { Event(time: $0, value: .random(in: 0..<100, using: &random)) }
+        (self.end, self.fails, publisher) = (end, fails, subject.eraseToAnyPublisher())
+        text = "\(events.map { "\($0.value)@\($0.time)" })\(fails ? "!" : "|")\(end)"
+        for event in events { time.schedule(at: event.time) { subject.send(event.value) } }
+        time.schedule(at: end) { subject.send(completion: fails ? .failure(Boom()) : .finished) }
+        for _ in 0..<Int.random(in: 0...depth, using: &random) {
+            if Bool.random(using: &random) {
+                addTimeOperator(
+                    .random(in: 0..<10, using: &random), .random(in: 20_000_000..<300_000_000, using: &random), time)
+            } else {
+                let other = TimedPipeline(using: &random, time: time, depth: depth / 2)
+                addJoin(.random(in: 0..<8, using: &random), with: other)
+            }
+        }
+    }
+
+    /// The stream ends at `finish` or at `failure`, whichever is earlier.
+    private mutating func apply(
+        _ name: String, _ next: some Publisher<Int, Boom>, _ events: [Event], finish: Int, failure: Int
+    ) {
+        text += ".\(name)"
+        publisher = next.eraseToAnyPublisher()
+        (end, fails) = (min(finish, failure), failure < finish)
+        self.events = events.filter { [end] in $0.time <= end }
+    }
+
+    private mutating func addTimeOperator(_ choice: Int, _ span: Int, _ time: VirtualScheduler) {
+        let (p, stride) = (publisher, SchedulerDuration.nanoseconds(span))
+        let (times, delayed) = (events.map(\.time), events.map { Event(time: $0.time + span, value: $0.value) })
+        let undisturbed = zip(delayed, times.dropFirst() + [.max]).filter { $0.time < $1 }.map(\.0)
+        let slowly: @Sendable (Int) -> Ints = { Ints(ints([$0]).delay(for: stride, scheduler: time)) }
+        func step(_ name: String, _ next: some Publisher<Int, Boom>, _ events: [Event], endingAt end: Int) {
+            apply("\(name)(\(span))", next, events, finish: fails ? .max : end, failure: fails ? end : .max)
+        }
+        func inner(_ name: String, _ next: some Publisher<Int, Boom>, _ events: [Event]) {
+            step(name, next, events, endingAt: fails ? end : max(end, events.last?.time ?? 0))
+        }
+        switch choice {
+        case 0: step("delay", p.delay(for: stride, scheduler: time), delayed, endingAt: end + span)
+        case 1: step("debounce", p.debounce(for: stride, scheduler: time), undisturbed, endingAt: end)
+        case 2, 3:
+            var sent: [Event] = []
+            for event in events {
+                if let last = sent.last, last.time > event.time {
+                    if choice == 2 { sent[sent.count - 1].value = event.value }
+                } else {
+                    sent.append(Event(time: max(event.time, sent.last.map { $0.time + span } ?? 0), value: event.value))
+                }
+            }
+            let throttled = p.throttle(for: stride, scheduler: time, latest: choice == 2)
+            step("throttle\(choice == 2 ? "Latest" : "")", throttled, sent, endingAt: max(end, sent.last?.time ?? 0))
+        case 4:
+            let expiry = zip([0] + times, times + [end]).first { $1 - $0 > span }.map { $0.0 + span } ?? .max
+            apply(
+                "timeout(\(span))", p.timeout(stride, scheduler: time), events, finish: min(finish, expiry),
+                failure: failure)
+        case 5:
+            let batches = Dictionary(grouping: events) { min(($0.time / span + 1) * span, finish) }
+            let sums = batches.map { Event(time: $0, value: $1.map(\.value).reduce(0, +)) }.sorted { $0.time < $1.time }
+            step("collect", p.collect(.byTime(time, stride)).map { $0.reduce(0, +) }, sums, endingAt: end)
+        case 6:
+            let gaps = zip([0] + times, times).map { Event(time: $1, value: $1 - $0) }
+            step("measureInterval", p.measureInterval(using: time).map { Int($0.magnitude) }, gaps, endingAt: end)
+        case 7: inner("flatMap", p.flatMap(slowly), delayed)
+        case 8: inner("flatMapLatest", p.flatMapLatest(slowly), undisturbed)
+        default:
+            var sent: [Event] = []
+            for event in events {
+                sent.append(Event(time: max(event.time, sent.last?.time ?? 0) + span, value: event.value))
+            }
+            inner("concatMap", p.concatMap(slowly), sent)
+        }
+    }
+
+    private mutating func addJoin(_ choice: Int, with other: TimedPipeline) {
+        let (p, q, own) = (publisher, other.publisher, self)
+        let both = (events + other.events).sorted { $0.time < $1.time }
+        let (lastFinish, firstFailure) = (max(finish, other.finish), min(failure, other.failure))
+        // The model assumes unlimited demand, so `share` stands between `other` and an operator that asks for one value.
+        let signal = other.events.first?.time
+        func join(
+            _ name: String, _ next: some Publisher<Int, Boom>, _ events: [Event], finish: Int, failure: Int? = nil
+        ) {
+            apply("\(name)(\(other.text))", next, events, finish: finish, failure: failure ?? firstFailure)
+        }
+        func difference(at time: Int) -> Event? {
+            guard let first = own.newest(at: time), let second = other.newest(at: time) else { return nil }
+            return Event(time: time, value: first.value - second.value)
+        }
+        switch choice {
+        case 0: join("merge", p.merge(with: q), both, finish: lastFinish)
+        case 1:
+            join(
+                "combineLatest", p.combineLatest(q, -), both.compactMap { difference(at: $0.time) }, finish: lastFinish)
+        case 2:
+            join(
+                "withLatestFrom", p.withLatestFrom(q, -), events.compactMap { difference(at: $0.time) }, finish: finish)
+        case 3:
+            let rows = zip(events, other.events).map { Event(time: max($0.time, $1.time), value: $0.value - $1.value) }
+            let dry = [own, other].filter { $0.events.count == rows.count }.map { max($0.finish, rows.last?.time ?? 0) }
+            join("zip", p.zip(q, -), rows, finish: dry.min() ?? .max)
+        case 4:
+            let signals = other.events.map(\.time)
+            let samples = zip([0] + signals, signals).compactMap { previous, time in
+                own.newest(at: time).flatMap { $0.time > previous ? Event(time: time, value: $0.value) : nil }
+            }
+            join("sample", p.sample(on: q), samples, finish: min(finish, other.finish))
+        case 5:
+            let winner = events.first?.time ?? end < signal ?? other.end ? own : other
+            join("race", p.race(with: q), winner.events, finish: winner.finish, failure: winner.failure)
+        case 6:
+            join(
+                "prefixUntil", p.prefix(untilOutputFrom: q.share()), events, finish: min(finish, signal ?? .max),
+                failure: failure)
+        default:
+            join(
+                "dropUntil", p.drop(untilOutputFrom: q.share()), events.filter { $0.time > signal ?? .max },
+                finish: signal == nil ? min(finish, other.finish) : finish,
+                failure: signal == nil ? firstFailure : failure)
+        }
+    }
+
+    private func newest(at time: Int) -> Event? { events.last { $0.time <= time } }
+}
+
+extension VirtualScheduler {
+    fileprivate func schedule(at nanoseconds: Int, _ action: @escaping @Sendable () -> Void) {
+        schedule(after: SchedulerInstant(offset: .nanoseconds(nanoseconds)), action)
+    }
+}
+
+@Suite struct TimedPropertyTests {
+    @Test(arguments: 0..<4 as Range<UInt64>) func eachEventComesWhenTheModelSays(batch: UInt64) throws {
+        for seed in batch * 250..<(batch + 1) * 250 {
+            var random = SeededGenerator(state: seed)
+            let time = VirtualScheduler()
+            let pipeline = TimedPipeline(using: &random, time: time, depth: 4)
+            let ended = Locked<Int?>(nil)
+            let recorder = pipeline.publisher
+                .map { TimedPipeline.Event(time: Int(time.now.offset.magnitude), value: $0) }
+                .handleEvents(receiveCompletion: { _ in ended.exchange(Int(time.now.offset.magnitude)) })
+                .record()
+            let cancelTime = Int.random(in: 0..<4_000_000_000, using: &random)
+            time.schedule(at: cancelTime) { recorder.cancel() }
+            try time.run(limit: 100_000)
+
+            let failure: Comment = "seed \(seed): \(pipeline.text), cancelled at \(cancelTime)"
+            let completes = pipeline.end < cancelTime
+            #expect(recorder.values == pipeline.events.filter { $0.time < cancelTime }, failure)
+            #expect(ended.value == (completes ? pipeline.end : nil), failure)
+            #expect((recorder.error != nil) == (completes && pipeline.fails), failure)
+        }
+    }
+}
