@@ -3,10 +3,16 @@ import Stream
 import StreamTesting
 import Testing
 
+#if canImport(FoundationNetworking)
+    import FoundationNetworking
+#endif
+
 /// A publisher of exactly `count` values. Where an operator yields one result, a flat map makes one per element.
 struct Row: Sendable, CustomTestStringConvertible {
     let testDescription: String
     let make: @Sendable (Int, VirtualScheduler) -> AnyPublisher<Void, any Error>
+    /// The publisher of one result, without the flat map, which would cover up for it.
+    var makeSingle: (@Sendable (VirtualScheduler) -> AnyPublisher<Void, any Error>)?
 
     init<P: Publisher & SendableMetatype>(_ name: String, timed make: @escaping @Sendable (Int, VirtualScheduler) -> P)
     {
@@ -21,6 +27,20 @@ struct Row: Sendable, CustomTestStringConvertible {
     init<P: Publisher & SendableMetatype>(_ name: String, each make: @escaping @Sendable (VirtualScheduler) -> P) {
         self.init(
             name, timed: { count, time in (0..<count).publisher.flatMap(maxPublishers: .max(1)) { _ in make(time) } })
+        makeSingle = { make($0).map { _ in }.mapError { $0 as any Error }.eraseToAnyPublisher() }
+    }
+
+    /// A publisher that sends whenever it is poked, which happens a hundred times in each virtual second.
+    init<P: Publisher & SendableMetatype>(
+        _ name: String, poked make: @escaping @Sendable (IntSubject, VirtualScheduler) -> P
+    ) {
+        self.init(
+            name,
+            timed: { count, time in
+                let pokes = IntSubject()
+                let timer = AnyCancellable(time.schedule(after: time.now, interval: 0.01) { pokes.send(1) })
+                return make(pokes, time).prefix(count).map { _ in withExtendedLifetime(timer) {} }
+            })
     }
 }
 
@@ -44,9 +64,32 @@ private func asyncNumbers(_ count: Int) -> AsyncStream<Int> {
     }
 }
 
-private final class Model: Sendable {
-    let level = Published(wrappedValue: 1)
+// Only a published property changes.
+private final class Model: ObservableObject, @unchecked Sendable {
+    @Published var level = 1
 }
+
+extension PassthroughSubject<Int, Boom> {
+    /// Makes `target` act at each value, for as long as the subject lives, and returns it.
+    fileprivate func driving<Target: Sendable>(_ target: Target, _ act: @escaping @Sendable (Target) -> Void) -> Target
+    {
+        subscribe(Subscribers.Sink(receiveCompletion: { _ in }, receiveValue: { _ in act(target) }))
+        return target
+    }
+}
+
+/// Never closed, since a cancelled reader may still be on its way to the descriptor.
+private let pipes = Locked<[Pipe]>([])
+
+private func lines(_ count: Int) -> LinesPublisher {
+    let pipe = Pipe()
+    pipes.append(pipe)
+    pipe.fileHandleForWriting.write(Data(String(repeating: "a\n", count: count).utf8))
+    pipe.fileHandleForWriting.closeFile()
+    return LinesPublisher(fileDescriptor: pipe.fileHandleForReading.fileDescriptor)
+}
+
+private let ping = Notification.Name("ping")
 
 /// Every publisher and operator. Adding one takes a line.
 let contractTable: [Row] = [
@@ -59,11 +102,21 @@ let contractTable: [Row] = [
     Row("Deferred") { count in Deferred { upTo(count) } },
     Row("Future", each: { _ in Future<Int, Boom> { $0(.success(1)) } }),
     Row("Record") { Record(output: Array(0..<$0), completion: .failure(Boom())) },
+    Row("PassthroughSubject", poked: { pokes, _ in pokes }),
+    Row("CurrentValueSubject", poked: { pokes, _ in pokes.driving(CurrentValueSubject<Int, Never>(1)) { $0.send(2) } }),
+    Row("Published", poked: { pokes, _ in pokes.driving(Model()) { $0.level = 2 }.$level }),
+    Row("Published, didSet", poked: { pokes, _ in pokes.driving(Model()) { $0.level = 2 }.$level.didSet }),
+    Row("objectWillChange", poked: { pokes, _ in pokes.driving(Model()) { $0.level = 2 }.objectWillChange }),
     Row(
-        "PassthroughSubject, multicast, autoconnect",
-        each: { _ in three.multicast { IntSubject() }.autoconnect().first() }),
-    Row("CurrentValueSubject", each: { _ in CurrentValueSubject<Int, Never>(1).prefix(1) }),
-    Row("Published", each: { _ in Model().level.projectedValue.prefix(1) }),
+        "NotificationCenter",
+        poked: { pokes, _ in
+            pokes.driving(NotificationCenter()) { $0.post(name: ping, object: nil) }.publisher(for: ping)
+        }),
+    Row("Timer.publish") { Timer.publish(every: 1e-4, on: .main, in: .common).autoconnect().prefix($0) },
+    Row("dataTaskPublisher", each: { _ in URLSession.shared.dataTaskPublisher(for: URL(string: "data:,a")!) }),
+    Row("LinesPublisher") { lines($0) },
+    Row("values") { upTo($0).values.publisher },
+    Row("values, buffering") { upTo($0).values(buffering: .unbounded).publisher },
     Row("ReplaySubject") { replaying($0) },
     Row("RepeatingTimerPublisher", timed: { RepeatingTimerPublisher(interval: 0.01, scheduler: $1).prefix($0) }),
     Row("CallbackPublisher") { count in
@@ -76,7 +129,15 @@ let contractTable: [Row] = [
     Row("AsyncSequence") { asyncNumbers($0).publisher },
     Row("TaskPublisher", each: { _ in TaskPublisher { 1 } }),
     Row("ObservationPublisher", each: { _ in ObservationPublisher { 1 }.prefix(1) }),
-    Row("StateStore", each: { _ in StateStore<Int, Int>(0) { _, _ in .none }.publisher { $0 }.prefix(1) }),
+    Row(
+        "StateStore",
+        poked: { pokes, _ in
+            let store = StateStore<Int, Int>(0) { state, step in
+                state += step
+                return .none
+            }
+            return pokes.driving(store) { $0.send(1) }.publisher { $0 }
+        }),
     Row("map") { upTo($0).map { $0 } },
     Row("tryMap") { upTo($0).tryMap { $0 } },
     Row("map key paths") { upTo($0).map(\.self, \.self).map(\.0, \.1, \.0).map(\.2) },
@@ -102,6 +163,7 @@ let contractTable: [Row] = [
     Row("count, collect", each: { _ in three.count().collect() }),
     Row("collect by count") { upTo(max(0, $0 * 3 - 1)).collect(3) },
     Row("collect by time", timed: { upTo($0 * 2).collect(.byTimeOrCount($1, 1e6, 2)) }),
+    Row("collect by time alone", poked: { $0.collect(.byTime($1, 0.025)) }),
     Row("min, max", each: { _ in three.min().max().tryMin(by: <).tryMax(by: <) }),
     Row("contains", each: { _ in three.contains(1).contains { $0 }.tryContains { $0 } }),
     Row("allSatisfy", each: { _ in three.allSatisfy { $0 < 1 }.tryAllSatisfy { $0 } }),
@@ -109,6 +171,7 @@ let contractTable: [Row] = [
     Row("last", each: { _ in three.last { $0 > 0 }.last().tryLast { $0 > 0 } }),
     Row("prefix") { ints(0...).prefix($0) },
     Row("output") { ints(0...).output(in: 3..<3 + $0) },
+    Row("output at", each: { _ in three.output(at: 1) }),
     Row("prefix while") { count in ints(0...).prefix { $0 < count } },
     Row("tryPrefix") { count in ints(0...).tryPrefix { $0 < count } },
     Row("prefix until output") { upTo($0).prefix(untilOutputFrom: never) },
@@ -125,6 +188,11 @@ let contractTable: [Row] = [
     Row("combineLatest of four") { upTo(1).combineLatest(upTo(1), upTo(1), upTo($0)) },
     Row("combineLatest of a collection") { [upTo(1), upTo($0)].combineLatest() },
     Row("merge") { Publishers.Merge(upTo($0 / 2), upTo($0 - $0 / 2)) },
+    Row("merge of three") { nothing.merge(with: nothing, upTo($0)) },
+    Row("merge of four") { nothing.merge(with: nothing, nothing, upTo($0)) },
+    Row("merge of five") { nothing.merge(with: nothing, nothing, nothing, upTo($0)) },
+    Row("merge of six") { nothing.merge(with: nothing, nothing, nothing, nothing, upTo($0)) },
+    Row("merge of seven") { nothing.merge(with: nothing, nothing, nothing, nothing, nothing, upTo($0)) },
     Row("merge of eight") { upTo($0).merge(with: nothing, nothing, nothing, nothing, nothing, nothing, nothing) },
     Row("merge of a collection") { (0..<$0).map { Just($0) }.merge() },
     Row("flatMap") { upTo($0).flatMap { Just($0) } },
@@ -133,7 +201,9 @@ let contractTable: [Row] = [
     Row("concatMap") { upTo($0).concatMap { ints([$0]) } },
     Row("withLatestFrom") { upTo($0).withLatestFrom(three) },
     Row("sample", each: { _ in three.append(never).sample(on: three).first() }),
+    Row("sample, directly", poked: { pokes, _ in pokes.sample(on: pokes) }),
     Row("race") { never.race(with: upTo($0)) },
+    Row("race of a collection") { [never, never, upTo($0)].race() },
     Row("catch") { count in failing(after: 0..<count / 2).catch { _ in ints(count / 2..<count) } },
     Row("tryCatch") { count in failing(after: 0..<count / 2).tryCatch { _ in ints(count / 2..<count) } },
     Row("retry") { failing(after: 0..<min($0, 1)).retry(max(0, $0 - 1)) },
@@ -143,18 +213,23 @@ let contractTable: [Row] = [
     Row("replaceError") { ($0 == 0 ? nothing : failing(after: 1..<$0)).replaceError(with: 0) },
     Row("receive on a concurrent queue") { upTo($0).receive(on: concurrent) },
     Row("receive on an operation queue") { upTo($0).receive(on: OperationQueue()) },
+    Row("receive on the main run loop") { upTo($0).receive(on: RunLoop.main) },
     Row("receive immediately") { upTo($0).receive(on: ImmediateScheduler.shared) },
     Row("receive on a clock") { upTo($0).receive(on: ClockScheduler(ContinuousClock())) },
     Row("subscribe on") { upTo($0).subscribe(on: concurrent) },
     Row("delay", timed: { upTo($0).delay(for: 0.01, scheduler: $1) }),
     Row("delay immediately") { upTo($0).delay(for: 1, scheduler: ImmediateScheduler.shared) },
     Row("debounce", each: { three.debounce(for: 1, scheduler: $0, flushesOnFinish: true) }),
+    Row("debounce, directly", poked: { $0.debounce(for: 0.005, scheduler: $1) }),
     Row("throttle", each: { three.throttle(for: 1, scheduler: $0, latest: true) }),
+    Row("throttle, directly", poked: { $0.throttle(for: 0.015, scheduler: $1, latest: false) }),
     Row("timeout", timed: { upTo($0).timeout(1e9, scheduler: $1) }),
     Row("measureInterval", timed: { upTo($0).measureInterval(using: $1) }),
     Row("asyncMap") { upTo($0).asyncMap(maxConcurrent: 4) { $0 } },
     Row("tryAsyncMap") { upTo($0).tryAsyncMap { $0 } },
     Row("share", each: { _ in three.share().first() }),
+    Row("share, directly", poked: { pokes, _ in pokes.share() }),
+    Row("multicast, autoconnect", poked: { pokes, _ in pokes.multicast { IntSubject() }.autoconnect() }),
     Row("share with replay") { upTo($0).share(replay: .max) },
     Row("makeConnectable", each: { _ in Just(1).makeConnectable().autoconnect() }),
     Row("buffer, kept full") { upTo($0).buffer(size: 3, prefetch: .keepFull, whenFull: .dropNewest) },
@@ -170,5 +245,38 @@ let contractTable: [Row] = [
             row.make($0, time)
         }
         #expect(violations == [])
+    }
+
+    enum Ending: CaseIterable { case completion, cancel }
+
+    @Test(arguments: contractTable.filter { $0.makeSingle != nil }, Ending.allCases)
+    func aSingleResultNeedsDemandAndReleasesItsSubscriber(row: Row, ending: Ending) async throws {
+        let (time, isFreed) = (VirtualScheduler(), Locked(false))
+        let makeSingle = try #require(row.makeSingle)
+        let single = makeSingle(time)
+        let recorder = single.map { [token = Token { isFreed.exchange(true) }] in withExtendedLifetime(token) {} }
+            .record(demand: ending == .cancel ? .none : .max(1))
+        time.advance(by: 5)
+        if ending == .cancel {
+            recorder.cancel()
+            recorder.request(.unlimited)
+            time.advance(by: 5)
+        } else {
+            await recorder.waitForCompletion()
+        }
+        #expect(await eventually { isFreed.value })
+        #expect(ending == .cancel ? recorder.values.isEmpty : recorder.values.count == 1 && recorder.isFinished)
+        withExtendedLifetime(single) {}
+    }
+
+    /// In a process of its own, since so many signals would interrupt the system calls of other tests.
+    @Test func signalsKeepTheContract() async {
+        await #expect(processExitsWith: .success) {
+            signal(SIGUSR1, SIG_IGN)
+            let violations = await PublisherVerifier.violations(
+                patience: .seconds(20), advance: { for _ in 0..<50 { kill(getpid(), SIGUSR1) } },
+                of: { SignalPublisher(SIGUSR1).prefix($0) })
+            #expect(violations == [])
+        }
     }
 }
