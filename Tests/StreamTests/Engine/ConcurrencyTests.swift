@@ -3,51 +3,6 @@ import Stream
 import StreamTesting
 import Testing
 
-/// An operator with several inputs or a scheduler. It keeps `token` in a closure, directly or through its upstream.
-struct Joint: Sendable, CustomTestStringConvertible {
-    let testDescription: String
-    let make: @Sendable (Ints, Ints, DispatchQueue) -> Ints
-
-    init(_ name: String, _ make: @escaping @Sendable (Ints, Ints, DispatchQueue) -> any Publisher<Int, Boom>) {
-        testDescription = name
-        self.make = { make($0, $1, $2).eraseToAnyPublisher() }
-    }
-
-    static let all: [Joint] = [
-        Joint("merge") { a, b, _ in a.merge(with: b) },
-        Joint("zip") { a, b, _ in a.zip(b, +) },
-        Joint("combineLatest") { a, b, _ in a.combineLatest(b, +) },
-        Joint("withLatestFrom") { a, b, _ in a.withLatestFrom(b) },
-        Joint("sample") { a, b, _ in a.sample(on: b) },
-        Joint("race") { a, b, _ in a.race(with: b) },
-        Joint("flatMap") { a, b, _ in a.flatMap(maxPublishers: .max(3)) { _ in b.prefix(2) } },
-        Joint("concatMap") { a, b, _ in a.concatMap { _ in b.prefix(1) } },
-        Joint("switchToLatest") { a, b, _ in a.map { _ in b }.switchToLatest() },
-        Joint("append") { a, b, _ in a.prefix(20).append(b) },
-        Joint("catch, retry") { a, b, _ in a.prefix(5).append(Fail(error: Boom())).retry(3).catch { _ in b } },
-        Joint("prefix until") { a, b, _ in a.prefix(untilOutputFrom: b.dropFirst(50)) },
-        Joint("drop until") { a, b, _ in a.drop(untilOutputFrom: b) },
-        Joint("buffer") { a, _, _ in a.buffer(size: 4, prefetch: .byRequest, whenFull: .dropOldest) },
-        Joint("share, first, zip") { a, b, _ in
-            let shared = a.share(replay: 1)
-            return shared.zip(b.flatMap { _ in shared.first() }, +)
-        },
-        Joint("receive on") { a, _, queue in a.receive(on: queue) },
-        Joint("subscribe on") { a, _, queue in a.subscribe(on: queue) },
-        Joint("delay") { a, _, queue in a.delay(for: .microseconds(50), scheduler: queue) },
-        Joint("debounce") { a, _, queue in a.debounce(for: .microseconds(5), scheduler: queue) },
-        Joint("throttle") { a, _, queue in a.throttle(for: .microseconds(50), scheduler: queue, latest: true) },
-        Joint("timeout") { a, _, queue in a.timeout(.milliseconds(2), scheduler: queue) },
-        Joint("collect by time") { a, _, queue in a.collect(.byTimeOrCount(queue, .microseconds(200), 3)).map(\.count)
-        },
-        Joint("retry with a policy") { a, _, queue in
-            a.prefix(5).append(Fail(error: Boom())).retry(
-                .exponential(initialDelay: 0, maximumRetries: 2), scheduler: queue)
-        },
-        Joint("asyncMap") { a, _, _ in a.asyncMap(maxConcurrent: 3) { $0 } },
-    ]
-}
-
 @Suite(.serialized) struct ConcurrencyTests {
     /// Two threads send, one requests, and one ends the stream in one of three ways.
     @Test(arguments: Joint.all) func survivesRacesAndFreesEverything(joint: Joint) async {
@@ -88,6 +43,26 @@ struct Joint: Sendable, CustomTestStringConvertible {
             #expect(await eventually { freed.value == 2 })
             #expect(faults.value == 0)
         }
+    }
+
+    enum Ending: CaseIterable { case cancel, finish, failure }
+
+    /// The subjects and the subscription outlive the stream, and must hold on to nothing.
+    @Test(arguments: Joint.all, Ending.allCases) func eachEndingFreesEverything(joint: Joint, ending: Ending) async {
+        let (a, b, freed) = (IntSubject(), IntSubject(), Locked(0))
+        func watched(_ source: some Publisher<Int, Boom>) -> Ints {
+            source.map { [token = Token { freed.increment() }] value in withExtendedLifetime(token) { value } }
+                .eraseToAnyPublisher()
+        }
+        let recorder = watched(joint.make(watched(a), watched(b), DispatchQueue(label: "release"))).record()
+        for subject in [a, b, a] { subject.send(1) }
+        switch ending {
+        case .cancel: recorder.cancel()
+        case .finish: for subject in [a, b] { subject.send(completion: .finished) }
+        case .failure: for subject in [a, b] { subject.send(completion: .failure(Boom())) }
+        }
+        #expect(await eventually { freed.value == 3 })
+        withExtendedLifetime((a, b, recorder)) {}
     }
 
     @Test func fourSendersNeverOverlapAndLoseNothing() async {
@@ -209,17 +184,32 @@ struct Joint: Sendable, CustomTestStringConvertible {
             })
     }
 
-    @Test func cancellingATaskRacesASendCleanly() async {
+    /// A quarter of the rounds cancel before the task has asked. In the rest, its request sets off a send and a cancel.
+    @Test(arguments: [false, true]) func cancellingATaskRacesASendCleanly(iterates: Bool) async {
         let subject = PassthroughSubject<Int, Never>()
-        let (freed, sender) = (Locked(0), DispatchQueue(label: "sender"))
+        let (freed, sender, canceller) = (Locked(0), DispatchQueue(label: "sender"), DispatchQueue(label: "canceller"))
         for round in 0..<10_000 {
+            let (cancel, isFirstRequest) = (CurrentValueSubject<Bool, Never>(round % 4 == 0), Locked(true))
             let task = Task { [token = Token { freed.increment() }] in
-                try await subject.map { value in withExtendedLifetime(token) { value } }.firstValue()
+                let source = subject.handleEvents(receiveRequest: { _ in
+                    guard withExtendedLifetime(token, { isFirstRequest.exchange(false) }) else { return }
+                    let moves: [@Sendable () -> Void] = [
+                        { sender.async { subject.send(round) } }, { canceller.async { cancel.send(true) } },
+                    ]
+                    for move in round % 2 == 0 ? moves : moves.reversed() { move() }
+                })
+                guard iterates else { return try await source.firstValue().map { [$0] } ?? [] }
+                var values: [Int] = []
+                for await value in source.values { values.append(value) }
+                return values
             }
-            sender.async { subject.send(round) }
-            if round % 2 == 0 { await Task.yield() }
-            task.cancel()
-            if case .failure(let error) = await task.result { #expect(error is CancellationError) }
+            let link = cancel.sink { if $0 { task.cancel() } }
+            switch await task.result {
+            case .success(let values): #expect(values == [round] || iterates && values.isEmpty)
+            case .failure(let error): #expect(error is CancellationError)
+            }
+            await withCheckedContinuation { done in sender.async { done.resume() } }
+            link.cancel()
         }
         #expect(await eventually { freed.value == 10_000 })
     }

@@ -2,7 +2,8 @@ import Stream
 import StreamTesting
 import Testing
 
-@Suite struct ScaleTests {
+// One at a time, so that they leave a thread of the pool to the tests that wait in real time.
+@Suite(.serialized) struct ScaleTests {
     let depth = 500_000
     let width = 100_000
 
@@ -16,6 +17,7 @@ import Testing
 
     @Test func immediateInnerPublishersKeepTheStackFlat() {
         #expect((0..<depth).publisher.flatMap(maxPublishers: .max(1)) { Just($0) }.count().record().values == [depth])
+        #expect((0..<depth).publisher.flatMapLatest { Just($0) }.count().record().values == [depth])
     }
 
     @Test func reentrantSendsKeepTheStackFlat() {

@@ -39,6 +39,7 @@ import Testing
         #expect(await first.waitForCompletion() == .finished)
         #expect(await second.waitForValues(3) == first.values)
         connections[1].cancel()
+        for _ in 0..<2 { #expect(await timer.autoconnect().prefix(1).record().waitForValues(1).count == 1) }
     }
 
     @Test func anOperationQueueKeepsTime() async {
