@@ -11,6 +11,8 @@ final class Connection: @unchecked Sendable {
     let name: String
     private let handle: OpaquePointer?
     private var idleStatements: [String: Statement] = [:]
+    /// Kept apart, so that a run of saves does not hash the same SQL each time.
+    private var latest: (sql: String, statement: Statement)?
 
     /// `address` is an absolute path, a `file:` URI, `:memory:`, or empty for a temporary database.
     init(address: String, name: String, isReadOnly: Bool = false, lockTimeout: TimeInterval = 0) throws {
@@ -24,6 +26,7 @@ final class Connection: @unchecked Sendable {
     }
 
     deinit {
+        latest = nil
         idleStatements.removeAll()
         sqlite3_close_v2(handle)
     }
@@ -39,13 +42,8 @@ final class Connection: @unchecked Sendable {
     }
 
     func run(_ sql: String, _ arguments: [SQLValue] = [], eachRow: (Statement) throws -> Void = { _ in }) throws {
-        // A running statement is out of the cache, so `eachRow` may run the same SQL again.
-        let statement: Statement = try idleStatements.removeValue(forKey: sql) ?? prepare(sql)
-        defer {
-            statement.reset()
-            if idleStatements.count >= Self.statementCacheLimit { idleStatements.removeAll() }
-            idleStatements[sql] = statement
-        }
+        let statement: Statement = try takeStatement(for: sql)
+        defer { putBack(statement, for: sql) }
         for (offset, argument) in arguments.enumerated() {
             try check(statement.bind(argument, at: Int32(offset + 1)))
         }
@@ -85,6 +83,19 @@ final class Connection: @unchecked Sendable {
         let code: Int32 = sqlite3_backup_step(backup, -1)
         sqlite3_backup_finish(backup)
         guard code == SQLITE_DONE else { throw error(for: code) }
+    }
+
+    /// A running statement is out of the cache, so its rows may be handled by running the same SQL again.
+    private func takeStatement(for sql: String) throws -> Statement {
+        if latest?.sql == sql, let statement = latest.take()?.statement { return statement }
+        return try idleStatements.removeValue(forKey: sql) ?? prepare(sql)
+    }
+
+    private func putBack(_ statement: Statement, for sql: String) {
+        statement.reset()
+        guard let displaced = exchange(&latest, with: (sql, statement)) else { return }
+        if idleStatements.count >= Self.statementCacheLimit { idleStatements.removeAll() }
+        idleStatements[displaced.sql] = displaced.statement
     }
 
     private func prepare(_ sql: String) throws -> Statement {

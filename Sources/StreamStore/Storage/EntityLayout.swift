@@ -6,7 +6,8 @@ struct EntityLayout: Sendable {
     private(set) var fields: [FieldDeclaration] = []
     /// Decodes a row and returns its fields' values. Nil for an entity that the program doesn't know.
     private(set) var decodeFields: (@Sendable (Data, JSONDecoder) throws -> [SQLValue])?
-    private(set) var readFields: @Sendable (any Entity) -> [SQLValue] = { _ in [] }
+    /// Nil if there are no fields.
+    private(set) var readFields: (@Sendable (any Entity) -> [SQLValue])?
 
     /// A layout that keeps rows as they are and fills no fields.
     init(name: String) {
@@ -17,7 +18,12 @@ struct EntityLayout: Sendable {
         let declared: [Field<Root>] = Root.fields
         name = Root.entityName
         fields = declared.map(\.declaration)
-        readFields = { entity in (entity as? Root).map { root in declared.map { $0.read(root) } } ?? [] }
+        if !declared.isEmpty {
+            readFields = { entity in
+                guard let root = entity as? Root else { return [] }
+                return declared.map { $0.read(root) }
+            }
+        }
         decodeFields = { body, decoder in
             let root: Root = try decoder.decode(Root.self, from: body)
             return declared.map { $0.read(root) }

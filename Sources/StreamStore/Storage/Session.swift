@@ -130,7 +130,7 @@ final class Session: @unchecked Sendable {
             purpose == .migrating ? EntityLayout(name: Root.entityName) : try schema.layout(for: Root.self)
         try entity.validate()
         let key: SQLValue = try coder.key(for: entity.id, of: Root.self)
-        try insert(key: key, body: coder.encode(entity, key: key), values: layout.readFields(entity), as: layout)
+        try insert(key: key, body: coder.encode(entity, key: key), values: layout.readFields?(entity) ?? [], as: layout)
     }
 
     func insert(key: SQLValue, body: Data, values: [SQLValue], as layout: EntityLayout) throws {
