@@ -38,14 +38,20 @@ import Testing
     }
 
     private func quick<Value: Decodable>(_ type: Value.Type, _ json: String) -> Value? {
-        ReadBackDecoder.decode(type, from: Data(json.utf8), foundation: JSONDecoder())
+        let index = CompactJSON()
+        index.load(Data(json.utf8))
+        let value = try? ReadBackDecoder(json: index, token: 0).decode(type)
+        return index.hasGivenUp ? nil : value
     }
 
     @Test func ordinaryValuesNeedNoSecondOpinion() throws {
         var random = SeededGenerator(state: 7)
+        var index = CompactJSON()
         for _ in 0..<100 {
             let sample = Sample(depth: 2, using: &random)
-            #expect(quick(Sample.self, String(decoding: try JSONEncoder().encode(sample), as: UTF8.self)) == sample)
+            let body = try JSONEncoder().encode(sample)
+            #expect(ReadBackDecoder.confirms(body, is: sample, using: &index))
+            #expect(!ReadBackDecoder.confirms(body, is: sample.children[0], using: &index))
         }
     }
 
@@ -71,7 +77,7 @@ import Testing
         }
         let texts = [
             "null", "true", "0", "-0", "1.5", "1e+20", "1e-400", "1e400", "NaN", "9223372036854775808", #""1""#, #""""#,
-            #""a\nb""#, "[]", "[1,2]", "[null,[1]]", "{}", #"{"a":1}"#, #"{"a\"":1}"#, #"{"relative":"b"}"#,
+            #""a\nb""#, "[]", "[1,2]", "[NaN]", "[null,[1]]", "{}", #"{"a":1}"#, #"{"a\"":1}"#, #"{"relative":"b"}"#,
         ]
         func check<Value: Decodable & Equatable>(_ type: Value.Type) {
             for text in texts {

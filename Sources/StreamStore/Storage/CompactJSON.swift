@@ -1,110 +1,158 @@
 import Foundation
 
-/// Finds the parts of well-formed JSON that has no white space, for `ReadBackDecoder`.
+/// An index of well-formed JSON that has no white space, for `ReadBackDecoder`. Its storage serves one text after another.
+///
+/// Values and the names of members are numbered in the order of the text, from zero.
 final class CompactJSON {
-    typealias Member = (name: String, value: Range<Int>)
+    private struct Token {
+        let start: Int
+        var end: Int = 0
+        /// The number of the first token that is not inside this one.
+        var next: Int = 0
+        /// How many tokens are directly inside this one.
+        var count: Int = 0
+        /// Whether it is a string without escapes.
+        var isPlainString: Bool = false
+    }
 
     private struct GaveUp: Error {}
 
+    /// Well within the depth that `JSONDecoder` accepts.
+    private static let maximumDepth: Int = 100
     /// Members are searched one by one, which suits a struct but not a large dictionary.
     private static let maximumMembers: Int = 64
 
     /// Remembered, because a type's `init(from:)` may catch the error and go on.
     @exclusivity(unchecked) private(set) var hasGivenUp: Bool = false
-    @exclusivity(unchecked) private var bytes: UnsafeRawBufferPointer
-    private let foundation: JSONDecoder
+    @exclusivity(unchecked) private var bytes: [UInt8] = []
+    @exclusivity(unchecked) private var tokens: [Token] = []
+    private lazy var foundation: JSONDecoder = JSONDecoder()
 
-    /// `bytes` must stay valid until `close()`.
-    init(_ bytes: UnsafeRawBufferPointer, foundation: JSONDecoder) {
-        self.bytes = bytes
-        self.foundation = foundation
+    func load(_ data: Data) {
+        hasGivenUp = false
+        bytes.removeAll(keepingCapacity: true)
+        tokens.removeAll(keepingCapacity: true)
+        data.withUnsafeBytes { (text: UnsafeRawBufferPointer) in
+            bytes.append(contentsOf: text)
+            _ = index(text, from: 0, depth: 0)
+        }
     }
 
-    /// Lets go of the bytes, since a type may keep its decoder.
-    func close() {
-        bytes = UnsafeRawBufferPointer(start: nil, count: 0)
-    }
-
+    @discardableResult
     func giveUp() -> any Error {
         hasGivenUp = true
         return GaveUp()
     }
 
-    /// Paths are not kept, so a type that looks at one is left to `JSONDecoder`.
-    var untrackedPath: [any CodingKey] {
-        hasGivenUp = true
-        return []
+    // MARK: Single values
+
+    func isNull(_ token: Int) -> Bool { firstByte(of: token) == UInt8(ascii: "n") }
+
+    func text(of token: Int) -> String { text(in: tokens[token].start..<tokens[token].end) }
+
+    func plainString(_ token: Int) -> String? {
+        tokens[token].isPlainString ? text(in: tokens[token].start + 1..<tokens[token].end - 1) : nil
     }
 
-    func firstByte(at range: Range<Int>) -> UInt8? { slice(range).first }
-
-    func text(at range: Range<Int>) -> String { String(decoding: slice(range), as: UTF8.self) }
-
-    /// Nil unless the value is a string without escapes.
-    func plainString(at range: Range<Int>) -> String? {
-        guard firstByte(at: range) == UInt8(ascii: "\""), !slice(range).contains(UInt8(ascii: "\\")) else { return nil }
-        return text(at: range.lowerBound + 1..<range.upperBound - 1)
+    /// Nil for text that may have overflowed or underflowed, which `JSONDecoder` refuses.
+    func ordinaryDouble(_ token: Int) -> Double? {
+        let text: String = text(of: token)
+        guard let number = Double(text), number.isNormal || text == "0" else { return nil }
+        return number
     }
 
-    func decodeWithFoundation<Value: Decodable>(_ type: Value.Type, at range: Range<Int>) throws -> Value {
-        do { return try foundation.decode(type, from: Data(slice(range))) } catch { throw giveUp() }
+    func decodeWithFoundation<Value: Decodable>(_ type: Value.Type, _ token: Int) throws -> Value {
+        let text: Data = Data(bytes[tokens[token].start..<tokens[token].end])
+        do { return try foundation.decode(type, from: text) } catch { throw giveUp() }
     }
 
-    func members(ofObjectAt range: Range<Int>) throws -> [Member] {
-        guard firstByte(at: range) == UInt8(ascii: "{") else { throw giveUp() }
-        var members: [Member] = []
-        members.reserveCapacity(8)
-        var start: Int = range.lowerBound + 1
-        while start < range.upperBound - 1 {
-            let colon: Int = endOfValue(from: start)
-            guard members.count < Self.maximumMembers, let name = plainString(at: start..<colon) else { throw giveUp() }
-            let end: Int = endOfValue(from: colon + 1)
-            members.append((name, colon + 1..<end))
-            start = end + 1
+    // MARK: Containers
+
+    func next(after token: Int) -> Int { tokens[token].next }
+
+    func elementCount(ofArray token: Int) throws -> Int {
+        guard firstByte(of: token) == UInt8(ascii: "[") else { throw giveUp() }
+        return tokens[token].count
+    }
+
+    func checkObject(_ token: Int) throws {
+        guard firstByte(of: token) == UInt8(ascii: "{"), tokens[token].count <= 2 * Self.maximumMembers else {
+            throw giveUp()
         }
-        return members
     }
 
-    func elements(ofArrayAt range: Range<Int>) throws -> [Range<Int>] {
-        guard firstByte(at: range) == UInt8(ascii: "[") else { throw giveUp() }
-        var elements: [Range<Int>] = []
-        var start: Int = range.lowerBound + 1
-        while start < range.upperBound - 1 {
-            let end: Int = endOfValue(from: start)
-            elements.append(start..<end)
-            start = end + 1
+    func names(in object: Int) -> [String] {
+        var names: [String] = []
+        var name: Int = object + 1
+        while name < next(after: object) {
+            if let text = plainString(name) { names.append(text) } else { giveUp() }
+            name = next(after: name + 1)
         }
-        return elements
+        return names
     }
 
-    private func slice(_ range: Range<Int>) -> UnsafeRawBufferPointer {
-        UnsafeRawBufferPointer(rebasing: bytes[range.clamped(to: bytes.indices)])
+    func member(_ wanted: String, of object: Int) -> Int? {
+        let size: Int = wanted.utf8.count + 2
+        var name: Int = object + 1
+        while name < next(after: object) {
+            if tokens[name].end - tokens[name].start == size, plainString(name) == wanted { return name + 1 }
+            name = next(after: name + 1)
+        }
+        // Names that differ in their bytes can still be equal strings.
+        if names(in: object).contains(wanted) { giveUp() }
+        return nil
     }
 
-    /// The position of the comma, colon or bracket that follows the value.
-    private func endOfValue(from start: Int) -> Int {
-        let bytes: UnsafeRawBufferPointer = bytes
-        var depth: Int = 0
-        var position: Int = start
-        while position < bytes.count {
-            switch bytes[position] {
-            case UInt8(ascii: "\""):
-                position += 1
-                while position < bytes.count, bytes[position] != UInt8(ascii: "\"") {
-                    position += bytes[position] == UInt8(ascii: "\\") ? 2 : 1
+    private func firstByte(of token: Int) -> UInt8 { bytes[tokens[token].start] }
+
+    private func text(in range: Range<Int>) -> String {
+        bytes.withUnsafeBufferPointer { String(decoding: UnsafeBufferPointer(rebasing: $0[range]), as: UTF8.self) }
+    }
+
+    /// Adds the tokens of the value at `start`, and returns where it ends.
+    private func index(_ text: UnsafeRawBufferPointer, from start: Int, depth: Int) -> Int {
+        guard depth < Self.maximumDepth else {
+            giveUp()
+            return text.count
+        }
+        let number: Int = tokens.count
+        var token: Token = Token(start: start)
+        var position: Int = start + 1
+        tokens.append(token)
+        switch text[start] {
+        case UInt8(ascii: "\""):
+            token.isPlainString = true
+            while position < text.count, text[position] != UInt8(ascii: "\"") {
+                if text[position] == UInt8(ascii: "\\") {
+                    token.isPlainString = false
+                    position += 1
                 }
-            case UInt8(ascii: "{"), UInt8(ascii: "["):
-                depth += 1
-            case UInt8(ascii: "}"), UInt8(ascii: "]"):
-                if depth == 0 { return position }
-                depth -= 1
-            case UInt8(ascii: ","), UInt8(ascii: ":"):
-                if depth == 0 { return position }
-            default:
-                break
+                position += 1
             }
             position += 1
+        case UInt8(ascii: "{"), UInt8(ascii: "["):
+            while position < text.count, !text[position].closesContainer {
+                // After the first value, each has a comma or a colon before it.
+                position = index(text, from: token.count == 0 ? position : position + 1, depth: depth + 1)
+                token.count += 1
+            }
+            position += 1
+        case UInt8(ascii: "N"):
+            // The encoder writes a decimal's NaN, which makes the whole text unreadable.
+            giveUp()
+            fallthrough
+        default:
+            while position < text.count, text[position] != UInt8(ascii: ","), !text[position].closesContainer {
+                position += 1
+            }
         }
+        token.end = position
+        token.next = tokens.count
+        tokens[number] = token
         return position
     }
+}
+
+extension UInt8 {
+    fileprivate var closesContainer: Bool { self == UInt8(ascii: "}") || self == UInt8(ascii: "]") }
 }

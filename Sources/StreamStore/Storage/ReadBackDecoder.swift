@@ -3,120 +3,114 @@ import Foundation
 /// Decodes JSON that `JSONEncoder` has just written, which makes it cheap to check every save.
 ///
 /// It is quicker than `JSONDecoder` because it trusts the syntax. It gives the value that `JSONDecoder` would give, or
-/// none: whatever is unusual or wrong is left for that to decide.
+/// gives up: whatever is unusual or wrong is left for that to decide.
 struct ReadBackDecoder: Decoder, SingleValueDecodingContainer {
     /// `JSONDecoder` reads these itself, and not through their `init(from:)`.
-    private static let builtInTypes: [any Any.Type] = [
+    private static let builtInTypes: [any (Decodable & Sendable).Type] = [
         Data.self, URL.self, Decimal.self, String.self, Bool.self, Double.self, Float.self, Int.self, Int8.self,
         Int16.self, Int32.self, Int64.self, Int128.self, UInt.self, UInt8.self, UInt16.self, UInt32.self, UInt64.self,
         UInt128.self,
     ]
-    /// Each level scans its text again, so depth multiplies the cost.
-    private static let maximumDepth: Int = 16
 
     let json: CompactJSON
-    let range: Range<Int>
-    let depth: Int
+    let token: Int
 
-    /// `foundation` has its default strategies, and reads the single values that have no quicker way.
-    static func decode<Value: Decodable>(_ type: Value.Type, from data: Data, foundation: JSONDecoder) -> Value? {
-        data.withUnsafeBytes { (bytes: UnsafeRawBufferPointer) in
-            let json: CompactJSON = CompactJSON(bytes, foundation: foundation)
-            defer { json.close() }
-            let value: Value? = try? ReadBackDecoder(json: json, range: 0..<bytes.count, depth: 0).decode(type)
-            return json.hasGivenUp ? nil : value
+    /// True only if `JSONDecoder` would turn `data` into a value equal to `expected`. `json` is working storage.
+    static func confirms<Value: Decodable & Equatable>(_ data: Data, is expected: Value, using json: inout CompactJSON)
+        -> Bool
+    {
+        // A type may have kept the decoder that it was given last time.
+        if !isKnownUniquelyReferenced(&json) { json = CompactJSON() }
+        json.load(data)
+        guard !json.hasGivenUp else { return false }
+        do {
+            return try ReadBackDecoder(json: json, token: 0).decode(Value.self) == expected && !json.hasGivenUp
+        } catch {
+            return false
         }
     }
 
-    var codingPath: [any CodingKey] { json.untrackedPath }
+    /// Paths are not kept, so a type that looks at one is left to `JSONDecoder`.
+    var codingPath: [any CodingKey] {
+        json.giveUp()
+        return []
+    }
+
     var userInfo: [CodingUserInfoKey: Any] { [:] }
 
     func container<Key: CodingKey>(keyedBy type: Key.Type) throws -> KeyedDecodingContainer<Key> {
-        KeyedDecodingContainer(Members<Key>(parent: self, members: try json.members(ofObjectAt: range)))
+        try json.checkObject(token)
+        return KeyedDecodingContainer(Members<Key>(object: self))
     }
 
     func unkeyedContainer() throws -> any UnkeyedDecodingContainer {
-        Elements(parent: self, elements: try json.elements(ofArrayAt: range))
+        Elements(array: self, count: try json.elementCount(ofArray: token), nextToken: token + 1)
     }
 
     func singleValueContainer() -> any SingleValueDecodingContainer { self }
 
-    func decodeNil() -> Bool { json.firstByte(at: range) == UInt8(ascii: "n") }
+    func decodeNil() -> Bool { json.isNull(token) }
 
     func decode<Value: Decodable>(_ type: Value.Type) throws -> Value {
-        if type == Int.self, let number = Int(json.text(at: range)) { return unsafeBitCast(number, to: type) }
-        if type == Int64.self, let number = Int64(json.text(at: range)) { return unsafeBitCast(number, to: type) }
-        if type == String.self, let text = json.plainString(at: range) { return unsafeBitCast(text, to: type) }
-        if type == Bool.self, let truth = Bool(json.text(at: range)) { return unsafeBitCast(truth, to: type) }
-        if type == Double.self, let number = Double(json.text(at: range)), number.isNormal {
-            return unsafeBitCast(number, to: type)
-        }
-        guard depth < Self.maximumDepth else { throw json.giveUp() }
-        if Self.builtInTypes.contains(where: { $0 == type }) { return try json.decodeWithFoundation(type, at: range) }
-        return try Value(from: child(at: range))
+        if type == Int.self, let number = Int(json.text(of: token)) { return unsafeBitCast(number, to: type) }
+        if type == Int64.self, let number = Int64(json.text(of: token)) { return unsafeBitCast(number, to: type) }
+        if type == String.self, let text = json.plainString(token) { return unsafeBitCast(text, to: type) }
+        if type == Bool.self, let truth = Bool(json.text(of: token)) { return unsafeBitCast(truth, to: type) }
+        if type == Double.self, let number = json.ordinaryDouble(token) { return unsafeBitCast(number, to: type) }
+        if Self.builtInTypes.contains(where: { $0 == type }) { return try json.decodeWithFoundation(type, token) }
+        return try Value(from: self)
     }
 
-    fileprivate func child(at range: Range<Int>) -> ReadBackDecoder {
-        ReadBackDecoder(json: json, range: range, depth: depth + 1)
+    fileprivate func member(_ name: String) throws -> ReadBackDecoder {
+        guard let member = json.member(name, of: token) else { throw json.giveUp() }
+        return ReadBackDecoder(json: json, token: member)
     }
 }
 
 private struct Members<Key: CodingKey>: KeyedDecodingContainerProtocol {
-    let parent: ReadBackDecoder
-    let members: [CompactJSON.Member]
+    let object: ReadBackDecoder
 
-    var codingPath: [any CodingKey] { parent.codingPath }
-    var allKeys: [Key] { members.compactMap { Key(stringValue: $0.name) } }
+    var codingPath: [any CodingKey] { object.codingPath }
+    var allKeys: [Key] { object.json.names(in: object.token).compactMap(Key.init(stringValue:)) }
 
-    func contains(_ key: Key) -> Bool { range(of: key) != nil }
-    func decodeNil(forKey key: Key) throws -> Bool { try value(for: key).decodeNil() }
+    func contains(_ key: Key) -> Bool { object.json.member(key.stringValue, of: object.token) != nil }
+    func decodeNil(forKey key: Key) throws -> Bool { try object.member(key.stringValue).decodeNil() }
 
+    @inline(__always)
     func decode<Value: Decodable>(_ type: Value.Type, forKey key: Key) throws -> Value {
-        try value(for: key).decode(type)
+        try object.member(key.stringValue).decode(type)
     }
 
     func nestedContainer<Nested: CodingKey>(keyedBy type: Nested.Type, forKey key: Key) throws
         -> KeyedDecodingContainer<Nested>
     {
-        try value(for: key).container(keyedBy: type)
+        try object.member(key.stringValue).container(keyedBy: type)
     }
 
     func nestedUnkeyedContainer(forKey key: Key) throws -> any UnkeyedDecodingContainer {
-        try value(for: key).unkeyedContainer()
+        try object.member(key.stringValue).unkeyedContainer()
     }
 
-    func superDecoder() throws -> any Decoder { throw parent.json.giveUp() }
-    func superDecoder(forKey key: Key) throws -> any Decoder { throw parent.json.giveUp() }
-
-    private func range(of key: Key) -> Range<Int>? {
-        let name: String = key.stringValue
-        return members.first { $0.name == name }?.value
-    }
-
-    private func value(for key: Key) throws -> ReadBackDecoder {
-        guard let range = range(of: key) else { throw parent.json.giveUp() }
-        return parent.child(at: range)
-    }
+    func superDecoder() throws -> any Decoder { throw object.json.giveUp() }
+    func superDecoder(forKey key: Key) throws -> any Decoder { throw object.json.giveUp() }
 }
 
 private struct Elements: UnkeyedDecodingContainer {
-    let parent: ReadBackDecoder
-    let elements: [Range<Int>]
+    let array: ReadBackDecoder
+    let count: Int?
+    var nextToken: Int
     var currentIndex: Int = 0
 
-    var codingPath: [any CodingKey] { parent.codingPath }
-    var count: Int? { elements.count }
-    var isAtEnd: Bool { currentIndex == elements.count }
+    var codingPath: [any CodingKey] { array.codingPath }
+    var isAtEnd: Bool { currentIndex == count }
 
     mutating func decodeNil() throws -> Bool {
-        if try next().decodeNil() { return true }
-        currentIndex -= 1
-        return false
+        try (isAtEnd || array.json.isNull(nextToken)) && next().decodeNil()
     }
 
     mutating func decode<Value: Decodable>(_ type: Value.Type) throws -> Value {
         // After an error that the type catches, `JSONDecoder` would still be at this element.
-        do { return try next().decode(type) } catch { throw parent.json.giveUp() }
+        do { return try next().decode(type) } catch { throw array.json.giveUp() }
     }
 
     mutating func nestedContainer<Nested: CodingKey>(keyedBy type: Nested.Type) throws -> KeyedDecodingContainer<Nested>
@@ -126,11 +120,14 @@ private struct Elements: UnkeyedDecodingContainer {
 
     mutating func nestedUnkeyedContainer() throws -> any UnkeyedDecodingContainer { try next().unkeyedContainer() }
 
-    func superDecoder() throws -> any Decoder { throw parent.json.giveUp() }
+    func superDecoder() throws -> any Decoder { throw array.json.giveUp() }
 
     private mutating func next() throws -> ReadBackDecoder {
-        guard !isAtEnd else { throw parent.json.giveUp() }
-        defer { currentIndex += 1 }
-        return parent.child(at: elements[currentIndex])
+        guard !isAtEnd else { throw array.json.giveUp() }
+        defer {
+            currentIndex += 1
+            nextToken = array.json.next(after: nextToken)
+        }
+        return ReadBackDecoder(json: array.json, token: nextToken)
     }
 }

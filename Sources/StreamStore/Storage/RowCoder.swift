@@ -7,6 +7,7 @@ final class RowCoder {
     private let decoder: JSONDecoder = JSONDecoder()
     private lazy var encoder: JSONEncoder = Self.makeEncoder(formatting: .withoutEscapingSlashes)
     private lazy var keyEncoder: JSONEncoder = Self.makeEncoder(formatting: [.withoutEscapingSlashes, .sortedKeys])
+    private var written: CompactJSON = CompactJSON()
 
     /// `source` names the database in errors.
     init(source: String) {
@@ -34,7 +35,7 @@ final class RowCoder {
         var refusal: String { "\(Root.entityName) with id \(key) cannot be stored" }
         do {
             let body: Data = try encoder.encode(entity)
-            if ReadBackDecoder.decode(Root.self, from: body, foundation: decoder) == entity { return body }
+            if ReadBackDecoder.confirms(body, is: entity, using: &written) { return body }
             if try decoder.decode(Root.self, from: body) == entity { return body }
         } catch {
             throw StoreError(.unstorableValue, refusal, coding: error)

@@ -135,7 +135,9 @@ final class Session: @unchecked Sendable {
 
     func insert(key: SQLValue, body: Data, values: [SQLValue], as layout: EntityLayout) throws {
         try layout.checkStorable(values, key: key)
-        try connection.run(insertStatements[layout.name] ?? prepareToInsert(layout), [key, .utf8(body)] + values)
+        var arguments: [SQLValue] = [key, .utf8(body)]
+        if !values.isEmpty { arguments += values }
+        try connection.run(insertStatements[layout.name] ?? prepareToInsert(layout), arguments)
     }
 
     func delete<Root: Entity>(_ type: Root.Type, id: Root.ID) throws -> Int {
