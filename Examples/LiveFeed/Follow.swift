@@ -1,5 +1,6 @@
 import Foundation
 import Stream
+import Synchronization
 
 /// Prints each message of the feed at `url`.
 func follow(_ url: URL, arguments: Arguments) async throws {
@@ -26,7 +27,7 @@ func follow(_ url: URL, arguments: Arguments) async throws {
 /// Retries for ever once the server has answered. Until then a few failures suggest a mistyped URL.
 private final class ServerContact: Sendable {
     /// Nil once the server has answered.
-    private let triesLeft: Locked<Int?> = Locked(3)
+    private let triesLeft: Mutex<Int?> = Mutex(3)
 
     func shouldRetry(_ error: any Error) -> Bool {
         guard let error: FeedError = error as? FeedError, error.isTransient else { return false }

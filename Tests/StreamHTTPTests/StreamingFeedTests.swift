@@ -39,6 +39,14 @@ struct ServerSentEventsTests {
         #expect(script.delays == [delay])
     }
 
+    @Test func aSavedCursorResumesAfterItsEvent() {
+        let events = script.start(ServerSentEventsPublisher(url: feedURL, options: script.options()).withCursor())
+        script.open(eventStream, "data: a\n\nid: 7\ndata: b\n\n")
+        #expect(events.values.map(\.cursor) == [nil, "7"])
+        _ = script.events { $0.resumeFrom = events.values.last?.cursor }
+        #expect(script.call.request.headers["Last-Event-ID"] == "7")
+    }
+
     @Test func aStreamThatEndsAtOnceIsNoBusyLoop() {
         let script = Script { $0.reply(200, [:], "retry: 0\n\n") }
         _ = script.events()

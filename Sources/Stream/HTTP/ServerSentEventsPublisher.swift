@@ -45,4 +45,9 @@ public struct ServerSentEventsPublisher: Publisher, Sendable {
     public func receive<S: Subscriber>(subscriber: S) where S.Input == ServerSentEvent, S.Failure == FeedError {
         feed.map { $0.message }.receive(subscriber: subscriber)
     }
+
+    /// Publishes each event with the position after it, which is its `id`, as the other feeds do.
+    public func withCursor() -> AnyPublisher<(message: ServerSentEvent, cursor: String?), FeedError> {
+        feed.eraseToAnyPublisher()
+    }
 }
