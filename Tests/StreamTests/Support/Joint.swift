@@ -53,13 +53,13 @@ struct Joint: Sendable, CustomTestStringConvertible {
             a.tryAsyncMap(maxConcurrent: 3) { if $0 == 60 { throw Boom() } else { $0 } }.mapError { _ in Boom() }
         },
         Joint("values") { a, _, _ in a.values(buffering: .newest(4)).publisher },
-        Joint("merge of eight") { a, b, _ in a.merge(with: b, a, b, a, b, a, b) },
-        Joint("zip of three and four") { a, b, _ in a.zip(b, a).map(\.0).zip(b, a, b).map(\.0) },
-        Joint("zip of a collection") { a, b, _ in [a, b, a].zip().map(\.count) },
+        Joint("merge of eight") { a, b, _ in a.merge(with: one, one, one, one, one, one, b) },
+        Joint("zip of three and four") { a, b, _ in a.zip(endless, b).map(\.0).zip(endless, endless, b).map(\.0) },
+        Joint("zip of a collection") { a, b, _ in [a, b].zip().map(\.count) },
         Joint("combineLatest of three and four") { a, b, _ in
-            a.combineLatest(b, a).map(\.0).combineLatest(b, a, b).map(\.0)
+            a.combineLatest(one, b).map(\.0).combineLatest(one, one, b).map(\.0)
         },
-        Joint("combineLatest of a collection") { a, b, _ in [a, b, a].combineLatest().map(\.count) },
+        Joint("combineLatest of a collection") { a, b, _ in [a, b].combineLatest().map(\.count) },
         Joint("flatMapLatest") { a, b, _ in a.flatMapLatest { _ in b } },
         Joint("tryCatch") { a, b, _ in
             a.prefix(5).append(Fail(error: Boom())).tryCatch { _ in b }.mapError { _ in Boom() }
@@ -74,6 +74,10 @@ struct Joint: Sendable, CustomTestStringConvertible {
         },
     ]
 }
+
+// These fill the wide joins, whose subscriptions would multiply when the soak nests them.
+private let one = ints([1])
+private let endless = ints(0...)
 
 private func sum(holding source: Ints) -> @Sendable (Int, Int) -> Int {
     { first, second in withExtendedLifetime(source) { first + second } }
