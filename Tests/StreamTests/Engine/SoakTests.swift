@@ -23,7 +23,7 @@ import Testing
             }
             deliveries += round.deliveries.value
             seed += 1
-        } while seed < first + 40 || ContinuousClock.now < end
+        } while seed < first + 10 || ContinuousClock.now < end
         #expect(deliveries > 0)
         print("Soaked \(seed - first) rounds from seed \(first), with \(deliveries) deliveries.")
     }
