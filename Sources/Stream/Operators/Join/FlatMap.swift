@@ -12,7 +12,7 @@ extension Publisher {
     }
 
     /// Like `flatMap`, for inner publishers that cannot fail.
-    @preconcurrency @inlinable public func flatMap<P: Publisher>(
+    @_disfavoredOverload @preconcurrency @inlinable public func flatMap<P: Publisher>(
         maxPublishers: Subscribers.Demand = .unlimited, _ transform: @escaping @Sendable (Output) -> P
     ) -> Publishers.FlatMap<Publishers.SetFailureType<P, Failure>, Self> where P.Failure == Never {
         Publishers.FlatMap(
@@ -23,18 +23,11 @@ extension Publisher {
 
 extension Publisher where Failure == Never {
     /// Like `flatMap`, for an upstream that cannot fail.
-    @preconcurrency @inlinable public func flatMap<P: Publisher>(
+    @_disfavoredOverload @preconcurrency @inlinable public func flatMap<P: Publisher>(
         maxPublishers: Subscribers.Demand = .unlimited, _ transform: @escaping @Sendable (Output) -> P
     ) -> Publishers.FlatMap<P, Publishers.SetFailureType<Self, P.Failure>> {
         Publishers.FlatMap(
             upstream: setFailureType(to: P.Failure.self), maxPublishers: maxPublishers, transform: transform)
-    }
-
-    /// Like `flatMap`, where nothing can fail.
-    @preconcurrency @inlinable public func flatMap<P: Publisher>(
-        maxPublishers: Subscribers.Demand = .unlimited, _ transform: @escaping @Sendable (Output) -> P
-    ) -> Publishers.FlatMap<P, Self> where P.Failure == Never {
-        Publishers.FlatMap(upstream: self, maxPublishers: maxPublishers, transform: transform)
     }
 }
 
@@ -76,7 +69,6 @@ extension Publishers {
             } onCompletion: {
                 merger.sourceEnded($0)
             }
-
         }
     }
 }
