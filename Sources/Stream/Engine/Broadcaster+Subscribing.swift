@@ -16,7 +16,7 @@ extension Broadcaster {
     /// Attaches a subscriber that gets the history first, and for which the newest unrequested values are kept.
     ///
     /// An outlet of its own holds them. That lets it catch up, even inside a delivery, without the subject's gate.
-    func attachWithHistory<S: Subscriber<Output, Failure>>(_ subscriber: S, replaysAfterCompletion: Bool) {
+    @inlinable func attachWithHistory<S: Subscriber<Output, Failure>>(_ subscriber: S, replaysAfterCompletion: Bool) {
         let outlet: Outlet<Output, Failure> = Outlet(subscriber)
         let ticket: SubjectSubscription = makeTicket()
         let member: Member = Member(ticket: ticket) { [historyLimit] value in

@@ -91,7 +91,9 @@ import Synchronization
     /// Calls `admit` and takes a place in the order of deliveries, as one step. `deliver` runs when that place is due.
     ///
     /// `send` takes the same steps without the closures, which would be allocated for every value.
-    func inOrder(admit: (_ isDelayed: Bool) -> Audience, deliver: @escaping (Audience) -> Void) {
+    @inlinable @inline(__always) func inOrder(
+        admit: (_ isDelayed: Bool) -> Audience, deliver: @escaping (Audience) -> Void
+    ) {
         let ownsGate: Bool = gate.enter()
         let audience: Audience = admit(!ownsGate)
         guard ownsGate else { return handedOver.append { deliver(audience) } }

@@ -13,20 +13,20 @@
         /// It cannot fail.
         public typealias Failure = Never
 
-        fileprivate let storage: PublishedStorage<Value>
-        fileprivate var isAfterChange: Bool = false
+        @usableFromInline let storage: PublishedStorage<Value>
+        @usableFromInline var isAfterChange: Bool = false
 
         /// The same values, each sent just *after* the property has changed.
         public var didSet: Publisher { Publisher(storage: storage, isAfterChange: true) }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Value, Never>>(subscriber: S) {
+        @inlinable public func receive<S: Subscriber<Value, Never>>(subscriber: S) {
             (isAfterChange ? storage.didSet : storage.willSet).attachWithHistory(
                 subscriber, replaysAfterCompletion: false)
         }
     }
 
-    private let storage: PublishedStorage<Value>
+    @usableFromInline let storage: PublishedStorage<Value>
 
     /// Creates the property with its first value.
     public init(wrappedValue: Value) {
@@ -50,6 +50,7 @@
     }
 
     /// The way in for the property, through which it learns of its owner.
+    @inlinable
     public static subscript<Owner: AnyObject>(
         _enclosingInstance owner: Owner, wrapped wrappedKeyPath: ReferenceWritableKeyPath<Owner, Value>,
         storage storageKeyPath: ReferenceWritableKeyPath<Owner, Published<Value>>
@@ -80,47 +81,5 @@ extension Publisher where Failure == Never {
         let sink: Subscribers.Sink<Output, Never> = Subscribers.Sink(on: isolation) { [weak storage] in storage?.set($0)
         }
         storage.assignments.onClose(sink.attach(to: self, from: isolation).cancel)
-    }
-}
-
-/// Its parts guard themselves.
-private final class PublishedStorage<Value>: @unchecked Sendable {
-    let willSet: Broadcaster<Value, Never>
-    let didSet: Broadcaster<Value, Never>
-    let assignments: InletSet = InletSet()
-    private let visible: Locked<Value>
-    /// Nil until the owner is known; then the owner's publisher, if it is observable.
-    private let objectWillChange: Locked<ObservableObjectPublisher??> = Locked(nil)
-
-    init(_ value: Value) {
-        willSet = Broadcaster(historyLimit: 1, initial: .some(value))
-        didSet = Broadcaster(historyLimit: 1, initial: .some(value))
-        visible = Locked(value)
-    }
-
-    deinit { assignments.close() }
-
-    var value: Value { visible.withLock { $0 } }
-
-    func owned(by owner: AnyObject) -> PublishedStorage {
-        if objectWillChange.withLock({ $0 == nil }) {
-            objectWillChange.exchange(
-                .some((owner as? any ObservableObject)?.objectWillChange as? ObservableObjectPublisher))
-        }
-        return self
-    }
-
-    func set(_ value: Value) {
-        objectWillChange.withLock { $0 }??.send()
-        willSet.inOrder { isDelayed in
-            let audience: Broadcaster<Value, Never>.Audience = willSet.admit(value)
-            // Reads see a nested write at once.
-            if isDelayed { visible.exchange(value) }
-            return audience
-        } deliver: { [self] audience in
-            willSet.deliver(value, to: audience)
-            visible.exchange(willSet.newest)
-            didSet.send(value)
-        }
     }
 }

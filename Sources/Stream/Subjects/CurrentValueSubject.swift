@@ -15,7 +15,7 @@ public final class CurrentValueSubject<Output, Failure: Error>: Subject {
     }
 
     /// The newest value. Setting it publishes it; after the completion, setting only stores it.
-    public var value: Output {
+    @inlinable public var value: Output {
         get { broadcaster.newest }
         set {
             broadcaster.send(newValue)
@@ -33,7 +33,7 @@ public final class CurrentValueSubject<Output, Failure: Error>: Subject {
     public func send(subscription: any Subscription) { broadcaster.upstreams.add(subscription) }
 
     /// Attaches `subscriber`.
-    public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+    @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
         broadcaster.attachWithHistory(subscriber, replaysAfterCompletion: false)
     }
 }
@@ -42,5 +42,5 @@ extension CurrentValueSubject: Sendable where Output: Sendable {}
 
 extension Broadcaster {
     /// The newest value of a broadcaster that was made with an initial one.
-    var newest: Output { lock.withLock { history.last.unsafelyUnwrapped } }
+    @inlinable var newest: Output { lock.withLock { history.last.unsafelyUnwrapped } }
 }

@@ -4,7 +4,7 @@
 ///   is asked for everything once there is a subscriber with demand, or at once if there is a buffer.
 /// - Completion: follows the kept values, even if it is a failure.
 public final class ReplaySubject<Output, Failure: Error>: Subject {
-    private let broadcaster: Broadcaster<Output, Failure>
+    @usableFromInline let broadcaster: Broadcaster<Output, Failure>
 
     /// Creates a subject that keeps up to `bufferSize` values. `Int.max` keeps all of them.
     public init(bufferSize: Int) {
@@ -14,7 +14,7 @@ public final class ReplaySubject<Output, Failure: Error>: Subject {
     }
 
     /// Keeps and publishes `value`.
-    public func send(_ value: Output) { broadcaster.send(value) }
+    @inlinable public func send(_ value: Output) { broadcaster.send(value) }
 
     /// Ends the stream.
     public func send(completion: Subscribers.Completion<Failure>) { broadcaster.send(completion: completion) }
@@ -23,7 +23,7 @@ public final class ReplaySubject<Output, Failure: Error>: Subject {
     public func send(subscription: any Subscription) { broadcaster.upstreams.add(subscription) }
 
     /// Attaches `subscriber`.
-    public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+    @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
         guard broadcaster.historyLimit > 0 else { return broadcaster.attach(subscriber) }
         broadcaster.attachWithHistory(subscriber, replaysAfterCompletion: true)
     }

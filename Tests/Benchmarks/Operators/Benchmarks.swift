@@ -21,6 +21,8 @@ import Stream
         ("values", { n, total in blocking { await values(n, total) } }),
         ("hop", hop),
         ("finiteDemand", finiteDemand),
+        ("currentValue", currentValue),
+        ("published", published),
         ("strings", { elements($0, $1, String(repeating: "stream ", count: 8)) }),
         ("objects", { elements($0, $1, Total()) }),
         ("fourThreads", contended),

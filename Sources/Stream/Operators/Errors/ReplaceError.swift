@@ -27,7 +27,7 @@ extension Publishers {
         }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+        @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             let outlet: Outlet<Output, Never> = Outlet(subscriber)
             outlet.open(forwardingDemandTo: upstream) { value in
                 outlet.send(value)

@@ -8,7 +8,7 @@ extension Publisher where Output: Publisher {
     }
 
     /// Like `switchToLatest`, for inner publishers that cannot fail.
-    public func switchToLatest()
+    @_disfavoredOverload public func switchToLatest()
         -> Publishers.SwitchToLatest<
             Publishers.SetFailureType<Output, Failure>, Publishers.Map<Self, Publishers.SetFailureType<Output, Failure>>
         > where Output.Failure == Never
@@ -17,15 +17,10 @@ extension Publisher where Output: Publisher {
     }
 
     /// Like `switchToLatest`, for an upstream that cannot fail.
-    public func switchToLatest() -> Publishers.SwitchToLatest<Output, Publishers.SetFailureType<Self, Output.Failure>>
+    @_disfavoredOverload public func switchToLatest()
+        -> Publishers.SwitchToLatest<Output, Publishers.SetFailureType<Self, Output.Failure>>
     where Failure == Never {
         Publishers.SwitchToLatest(upstream: setFailureType(to: Output.Failure.self))
-    }
-
-    /// Like `switchToLatest`, where nothing can fail.
-    public func switchToLatest() -> Publishers.SwitchToLatest<Output, Self>
-    where Failure == Never, Output.Failure == Never {
-        Publishers.SwitchToLatest(upstream: self)
     }
 }
 
@@ -74,7 +69,6 @@ extension Publishers {
             } onCompletion: {
                 ended($0, inner: nil)
             }
-
         }
     }
 }
