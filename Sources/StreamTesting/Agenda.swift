@@ -1,38 +1,44 @@
 /// The waiting actions of a virtual scheduler, by date and then by order of scheduling.
 ///
-/// Tests are mostly built without optimization, where generic collections are slow. So this is a pairing heap of plain
-/// nodes, which adds in constant time and removes any job in logarithmic time.
+/// Tests are mostly built without optimization, where generic collections and `for` loops are slow. So this is a heap
+/// of plain entries in raw memory. A removed job stays in it until it comes first, or removed jobs are the majority.
 final class Agenda {
     final class Job {
-        @exclusivity(unchecked) fileprivate var due: Int64
-        @exclusivity(unchecked) fileprivate var order: Int = 0
+        /// Nil once the job is removed.
         @exclusivity(unchecked) fileprivate var action: (() -> Void)?
-        @exclusivity(unchecked) fileprivate var firstChild: Job?
-        @exclusivity(unchecked) fileprivate var nextSibling: Job?
-        /// The parent of a first child, or else the sibling before.
-        @exclusivity(unchecked) fileprivate unowned(unsafe) var previous: Job?
         fileprivate let interval: Int64?
 
-        fileprivate init(due: Int64, interval: Int64?, action: @escaping () -> Void) {
-            self.due = due
+        fileprivate init(interval: Int64?, action: @escaping () -> Void) {
             self.interval = interval
             self.action = action
         }
     }
 
+    private struct Entry {
+        let due: Int64
+        let order: Int
+        /// Retained for as long as the entry is in the heap.
+        let job: Unmanaged<Job>
+
+        @_transparent func precedes(_ other: Entry) -> Bool { due == other.due ? order < other.order : due < other.due }
+    }
+
     @exclusivity(unchecked) var now: Int64 = 0
     @exclusivity(unchecked) private(set) var count: Int = 0
-    @exclusivity(unchecked) private var root: Job?
     @exclusivity(unchecked) private var lastOrder: Int = 0
+    /// Each entry has four children, which lie together in memory. The first entry is never a removed job.
+    @exclusivity(unchecked) private var heap: UnsafeMutablePointer<Entry> = .allocate(capacity: 1)
+    @exclusivity(unchecked) private var capacity: Int = 1
+    @exclusivity(unchecked) private var size: Int = 0
 
     deinit {
-        // One by one, since releasing a long chain at once would overflow the stack.
-        while let job: Job = root { _ = remove(job) }
+        for index in 0..<size { heap[index].job.release() }
+        heap.deallocate()
     }
 
     func add(at date: Int64, every interval: Int64?, _ action: @escaping () -> Void) -> Job {
-        let job: Job = Job(due: date < now ? now : date, interval: interval, action: action)
-        insert(job)
+        let job: Job = Job(interval: interval, action: action)
+        enqueue(job, at: date < now ? now : date)
         count += 1
         return job
     }
@@ -41,85 +47,76 @@ final class Agenda {
     func remove(_ job: Job) -> (() -> Void)? {
         guard let action: () -> Void = job.action else { return nil }
         job.action = nil
-        unlink(job)
         count -= 1
+        discardRemoved()
         return action
     }
 
     /// A date that has saturated never comes.
-    func hasWork(until end: Int64) -> Bool {
-        guard let root else { return false }
-        return root.due <= end && root.due != Int64.max
-    }
+    func hasWork(until end: Int64) -> Bool { size > 0 && heap[0].due <= end && heap[0].due != Int64.max }
 
     /// Moves the time to the first job that is due by `end`, and returns its action.
     func takeNext(until end: Int64) -> (() -> Void)? {
-        guard hasWork(until: end), let job: Job = root else { return nil }
-        if job.due > now { now = job.due }
+        guard hasWork(until: end) else { return nil }
+        let due: Int64 = heap[0].due
+        let job: Job = heap[0].job.takeUnretainedValue()
+        if due > now { now = due }
         guard let interval: Int64 = job.interval else { return remove(job) }
-        unlink(job)
-        job.due = interval > Int64.max - job.due ? Int64.max : job.due + interval
-        insert(job)
+        discardFirst()
+        enqueue(job, at: interval > Int64.max - due ? Int64.max : due + interval)
+        discardRemoved()
         return job.action
     }
 
-    private func insert(_ job: Job) {
+    private func enqueue(_ job: Job, at due: Int64) {
+        if size == capacity {
+            let larger: UnsafeMutablePointer<Entry> = .allocate(capacity: capacity * 2)
+            larger.moveInitialize(from: heap, count: size)
+            heap.deallocate()
+            heap = larger
+            capacity *= 2
+        }
         lastOrder += 1
-        job.order = lastOrder
-        root = meld(job, root)
+        insert(Entry(due: due, order: lastOrder, job: .passRetained(job)))
     }
 
-    private func unlink(_ job: Job) {
-        let children: Job? = meldChildren(of: job)
-        guard let previous: Job = job.previous else {
-            root = children
-            return
+    private func insert(_ entry: Entry) {
+        var index: Int = size
+        size += 1
+        while index > 0, entry.precedes(heap[(index - 1) / 4]) {
+            heap[index] = heap[(index - 1) / 4]
+            index = (index - 1) / 4
         }
-        if previous.firstChild === job {
-            previous.firstChild = job.nextSibling
-        } else {
-            previous.nextSibling = job.nextSibling
-        }
-        job.nextSibling?.previous = previous
-        job.previous = nil
-        job.nextSibling = nil
-        if let children { root = meld(children, root) }
+        heap[index] = entry
     }
 
-    /// Melds the children in pairs from the left, and then the pairs from the right.
-    private func meldChildren(of job: Job) -> Job? {
-        var pairs: Job?
-        var rest: Job? = job.firstChild
-        job.firstChild = nil
-        while let first: Job = rest {
-            let second: Job? = first.nextSibling
-            rest = second?.nextSibling
-            let pair: Job = meld(first, second)
-            pair.nextSibling = pairs
-            pairs = pair
-        }
-        var heap: Job?
-        while let pair: Job = pairs {
-            pairs = pair.nextSibling
-            heap = meld(pair, heap)
-        }
-        return heap
-    }
-
-    private func meld(_ first: Job, _ second: Job?) -> Job {
-        var parent: Job = first
-        if var child: Job = second {
-            if child.due < first.due || child.due == first.due && child.order < first.order {
-                parent = child
-                child = first
+    private func discardFirst() {
+        heap[0].job.release()
+        size -= 1
+        let last: UnsafeMutablePointer<Entry> = heap + size
+        var index: Int = 0
+        while index * 4 + 1 < size {
+            var first: Int = index * 4 + 1
+            var child: Int = first + 1
+            while child <= index * 4 + 4, child < size {
+                if heap[child].precedes(heap[first]) { first = child }
+                child += 1
             }
-            child.nextSibling = parent.firstChild
-            child.nextSibling?.previous = child
-            child.previous = parent
-            parent.firstChild = child
+            if last.pointee.precedes(heap[first]) { break }
+            heap[index] = heap[first]
+            index = first
         }
-        parent.previous = nil
-        parent.nextSibling = nil
-        return parent
+        heap[index] = last.pointee
+    }
+
+    private func discardRemoved() {
+        while size > 0, heap[0].job.takeUnretainedValue().action == nil { discardFirst() }
+        guard size > count * 2 else { return }
+        let oldSize: Int = size
+        size = 0
+        for index in 0..<oldSize {
+            let entry: Entry = heap[index]
+            if entry.job.takeUnretainedValue().action == nil { entry.job.release() } else { insert(entry) }
+        }
     }
 }

@@ -24,6 +24,24 @@ import Testing
         withExtendedLifetime(timers) {}
     }
 
+    @Test(arguments: 0..<20 as Range<UInt64>) func virtualTimersKeepTheirOrderWhileOthersAreCancelled(seed: UInt64) {
+        var random = SeededGenerator(state: seed)
+        let time = VirtualScheduler()
+        let fired = Locked<[Int]>([])
+        let dates = (0..<200).map { _ in Int.random(in: 1...30, using: &random) }
+        let timers = dates.indices.map { index in
+            time.schedule(after: time.now.advanced(by: .seconds(dates[index])), interval: 100) { fired.append(index) }
+        }
+        let cancelled = dates.indices.shuffled(using: &random).prefix(.random(in: 0...200, using: &random))
+        for index in cancelled { timers[index].cancel() }
+        withExtendedLifetime(timers) {
+            #expect(time.pendingCount == 200 - cancelled.count)
+            time.advance(by: 130)
+        }
+        let expected = Set(dates.indices).subtracting(cancelled).sorted { (dates[$0], $0) < (dates[$1], $1) }
+        #expect(fired.value == expected + expected, "seed \(seed)")
+    }
+
     @Test func runningAnEndlessTimerDryIsAClearError() {
         let recorder = RepeatingTimerPublisher(interval: 1, scheduler: time).record(demand: .max(1))
         let error = #expect(throws: VirtualScheduler.EndlessWorkError.self) { try time.run(limit: 1000) }
