@@ -76,7 +76,9 @@ import Synchronization
             guard inlet.finish() else { return }
             merger.outlet.inlets.remove(inlet)
             merger.sourceEnded(completion)
-            if completion.error == nil { merger.supplier?.request(.max(1)) }
+            if completion.error == nil, let supplier: Inlet = merger.supplier {
+                merger.outlet.requestOneInStep(from: supplier)
+            }
         }
     }
 }

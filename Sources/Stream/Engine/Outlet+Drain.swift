@@ -27,6 +27,7 @@ extension Outlet {
     private func drain() {
         while !held.isEmpty, demand.take(), let next: Held = held.popFirst() {
             if let creditor: Inlet = next.creditor { laterRequests.append((creditor, .max(1))) }
+            if let slowed: Inlet = slowedUpstreams.popFirst() { laterRequests.append((slowed, .max(1))) }
             deliver(next.value)
         }
         if demand.isClosed { return releaseAll() }

@@ -46,6 +46,16 @@ extension Outlet {
         }
     }
 
+    /// Requests one value now or, if more than a window of values waits for demand, when the next of them is delivered.
+    @inlinable func requestOneInStep(from inlet: Inlet) {
+        let isSlowed: Bool = withTurn {
+            guard surplus > slowedUpstreams.count + Pacer.window else { return false }
+            slowedUpstreams.append(inlet)
+            return true
+        }
+        if !isSlowed { inlet.request(.max(1)) }
+    }
+
     /// Requests from an upstream that sends to this outlet.
     ///
     /// Inside a turn, whatever the upstream sends can only be held, and an endless sequence would never stop. So it is

@@ -38,6 +38,8 @@ import Synchronization
     @usableFromInline @exclusivity(unchecked) var needsDrain: Bool = false
     @usableFromInline @exclusivity(unchecked) var borrowedTurns: Int = 0
     @usableFromInline @exclusivity(unchecked) var laterRequests: [(inlet: Inlet, demand: Subscribers.Demand)] = []
+    /// Upstreams that each get a request for one value as a held value is delivered. There are never more than those.
+    @usableFromInline @exclusivity(unchecked) var slowedUpstreams: RingBuffer<Inlet> = RingBuffer()
 
     @inlinable init<S: Subscriber<Output, Failure>>(_ subscriber: S, schedule: ((@escaping () -> Void) -> Void)? = nil)
     {

@@ -102,4 +102,19 @@ import Testing
         time.advance()
         #expect(recorder.values == [0, 1, 2])
     }
+
+    @Test(arguments: [1, 3]) func aLimitedFlatMapStaysInStepWithItsSubscriber(slots: Int) {
+        let made = Locked(0)
+        let recorder = (0..<10_000).publisher.flatMap(maxPublishers: .max(slots)) { value in
+            made.increment()
+            return Just(value)
+        }.record(demand: .max(2))
+        #expect(made.value < 100)
+        recorder.request(.max(500))
+        #expect(recorder.values == Array(0..<502))
+        #expect(made.value < 600)
+        recorder.request(.unlimited)
+        #expect(recorder.values == Array(0..<10_000))
+        #expect(recorder.completion == .finished)
+    }
 }

@@ -1,9 +1,9 @@
 extension Publisher {
     /// Makes a publisher of each value, and merges them.
     ///
-    /// - Demand: the upstream is asked for `maxPublishers` values, and for one more as each inner publisher finishes. A
-    ///   subject drops what it sends while all slots are busy; `concatMap` queues it. The inner publishers are asked as
-    ///   in `merge(with:)`.
+    /// - Demand: the upstream is asked for `maxPublishers` values, and for one more as each inner publisher finishes,
+    ///   unless a backlog of results waits for demand. A subject drops what it sends while all slots are busy;
+    ///   `concatMap` queues it. The inner publishers are asked as in `merge(with:)`.
     /// - Completion: finishes when the upstream and all inner publishers have. Any failure cancels the rest.
     @preconcurrency @inlinable public func flatMap<P: Publisher>(
         maxPublishers: Subscribers.Demand = .unlimited, _ transform: @escaping @Sendable (Output) -> P
