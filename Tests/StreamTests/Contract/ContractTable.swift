@@ -238,7 +238,8 @@ let contractTable: [Row] = [
     Row("print") { upTo($0).print(to: "") },
 ]
 
-@Suite struct ContractTests {
+// Serialized, so that its many rows do not queue ahead of every step of the asynchronous tests.
+@Suite(.serialized) struct ContractTests {
     @Test(arguments: contractTable) func keepsTheContract(row: Row) async {
         let time = VirtualScheduler()
         let violations = await PublisherVerifier.violations(patience: .seconds(20), advance: { time.advance(by: 1) }) {

@@ -254,7 +254,8 @@ struct RandomPipeline {
                 return value * 2
             }
             .record(demand: .max(.random(in: 1...9, using: &random)), demandPerValue: .max(1))
-        #expect(await recorder.waitForCompletion() == .finished, "seed \(seed)")
+        // Its hundreds of steps each wait behind whatever other tests are running.
+        #expect(await recorder.waitForCompletion(timeout: .seconds(600)) == .finished, "seed \(seed)")
         #expect(recorder.values == values.map { $0 * 2 }, "seed \(seed)")
     }
 
