@@ -116,7 +116,9 @@ struct TransportTests {
         let site = try await Site(wire) { _, request, connection in
             connection.send("HTTP/1.1 200 OK\r\n\r\n")
             let first = request.headers["Last-Event-ID"].flatMap { Int($0) }.map { $0 + 1 } ?? 0
-            for id in first..<total { connection.send("id: \(id)\ndata: \(padding)\n\n") }
+            // A busy machine may buffer all that is sent before hanging up, so one event is kept for the reconnection.
+            let end = wire == .urlSession && first == 0 ? total - 1 : total
+            for id in first..<end { connection.send("id: \(id)\ndata: \(padding)\n\n") }
             // The limit is checked as bytes arrive, and all of those may have come before the subscriber stalled.
             while !connection.waitForClose(seconds: 0.05) { connection.send(":\n") }
         }
