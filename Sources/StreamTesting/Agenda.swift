@@ -23,7 +23,7 @@ final class Agenda {
         @_transparent func precedes(_ other: Entry) -> Bool { due == other.due ? order < other.order : due < other.due }
     }
 
-    @exclusivity(unchecked) var now: Int64 = 0
+    @exclusivity(unchecked) private(set) var now: Int64 = 0
     @exclusivity(unchecked) private(set) var count: Int = 0
     @exclusivity(unchecked) private var lastOrder: Int = 0
     /// Each entry has four children, which lie together in memory. The first entry is never a removed job.
@@ -66,6 +66,13 @@ final class Agenda {
         enqueue(job, at: interval > Int64.max - due ? Int64.max : due + interval)
         discardRemoved()
         return job.action
+    }
+
+    /// Takes the next action, or else moves the time to `end`. As one step, it passes over no other thread's job.
+    func step(toward end: Int64) -> (() -> Void)? {
+        if let action: () -> Void = takeNext(until: end) { return action }
+        if end > now { now = end }
+        return nil
     }
 
     private func enqueue(_ job: Job, at due: Int64) {

@@ -46,8 +46,13 @@ public struct VirtualClock: Clock {
         try Task.checkCancellation()
         guard deadline > now else { return }
         let date: SchedulerInstant = SchedulerInstant(offset: SchedulerDuration(deadline.offset))
-        let alarm: CallbackPublisher<Void, Never> = CallbackPublisher(buffering: .oldest(1)) { [scheduler] emitter in
-            scheduler.schedule(after: date, interval: .seconds(.infinity)) { emitter.send(()) }.cancel
+        let alarm: CallbackPublisher<Void, Never> = CallbackPublisher(buffering: .oldest(1)) { emitter in
+            let job: any Cancellable = scheduler.schedule(after: date, interval: .seconds(.infinity)) {
+                emitter.send(())
+            }
+            // Another thread may have advanced past the deadline since the check above.
+            if deadline <= now { emitter.send(()) }
+            return job.cancel
         }
         _ = try await alarm.firstValue()
     }

@@ -69,8 +69,7 @@ public final class VirtualScheduler: Scheduler, Sendable {
     /// Moves the time forward to `date`, running what falls due. Time never moves back.
     public func advance(to date: SchedulerInstant) {
         let end: Int64 = date.offset.magnitude
-        while let action: () -> Void = agenda.withLock({ $0.takeNext(until: end) }) { action() }
-        agenda.withLock { $0.now = max($0.now, end) }
+        while let action: () -> Void = agenda.withLock({ $0.step(toward: end) }) { action() }
     }
 
     /// Runs actions until none is left, and leaves the time at the last one.

@@ -82,16 +82,31 @@ import Testing
         #expect(await recorder.waitForValues(1) == [6])
     }
 
+    @Test func aSleepThatStartsDuringAnAdvanceStillWakes() async throws {
+        for _ in 0..<200 {
+            let time = VirtualScheduler()
+            let deadlines = (1...3).map { time.clock.now.advanced(by: .seconds($0)) }
+            let sleeper = TaskPublisher { for deadline in deadlines { try await time.clock.sleep(until: deadline) } }
+                .record()
+            await time.waitForPending()
+            time.advance(by: 3)
+            try #require(await sleeper.waitForValues(1).count == 1)
+        }
+    }
+
+    /// The first tick takes 25 s. A leap from outside would race with the task that it wakes on the way.
     @Test func aClockSchedulerKeepsItsDeadlines() async {
         let recorder = RepeatingTimerPublisher(interval: 10, scheduler: ClockScheduler(time.clock)).map { [time] in
-            time.now.offset
+            let start = time.now.offset
+            if start == 10 { time.advance(by: 25) }
+            return start
         }.record()
-        for (count, step) in [(1, 35), (2, 5)] {
+        for (count, step) in [(1, 10), (2, 5), (3, 10)] {
             await time.waitForPending()
             time.advance(by: .seconds(step))
             await recorder.waitForValues(count)
         }
-        #expect(recorder.values.count == 2 && recorder.values.last == 40)
+        #expect(recorder.values == [10, 40, 50])
         recorder.cancel()
         #expect(await eventually { time.pendingCount == 0 })
     }
