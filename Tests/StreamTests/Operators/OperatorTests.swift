@@ -1,3 +1,4 @@
+import Dispatch
 import Stream
 import StreamTesting
 import Testing
@@ -197,9 +198,12 @@ import Testing
         let demand = Locked(Subscribers.Demand.none)
         let eager = ints([1]).handleEvents(receiveOutput: { _ in firstDemand.exchange(demand.value) }).share()
             .handleEvents(receiveRequest: { more in demand.withLock { $0 += more } })
+        // Held back, so that a timeout cannot run out before its source is subscribed.
+        let queue = DispatchQueue(label: "held", attributes: [.concurrent, .initiallyInactive])
         let recorder = joint.make(
-            eager.eraseToAnyPublisher(), Empty(completeImmediately: false).eraseToAnyPublisher(), .global()
+            eager.eraseToAnyPublisher(), Empty(completeImmediately: false).eraseToAnyPublisher(), queue
         ).record()
+        queue.activate()
         #expect(await eventually { firstDemand.value != nil })
         #expect(firstDemand.value ?? .none > 0)
         recorder.cancel()
