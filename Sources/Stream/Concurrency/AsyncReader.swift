@@ -8,13 +8,13 @@
         @usableFromInline let lock: Lock = Lock()
         @usableFromInline @exclusivity(unchecked) var values: RingBuffer<Output> = RingBuffer()
         @usableFromInline @exclusivity(unchecked) var completion: Subscribers.Completion<Failure>?
-        @usableFromInline @exclusivity(unchecked) var sleepers: [UnsafeContinuation<Void, Never>] = []
+        @usableFromInline @exclusivity(unchecked) var sleepers: [CheckedContinuation<Void, Never>] = []
 
         @inlinable init() {}
 
         /// Makes a change, and wakes whoever waits. Taking them under the lock is what resumes each exactly once.
         @inlinable func update(_ change: () -> Void) {
-            let woken: [UnsafeContinuation<Void, Never>]? = lock.withLock {
+            let woken: [CheckedContinuation<Void, Never>]? = lock.withLock {
                 change()
                 guard !sleepers.isEmpty else { return nil }
                 defer { sleepers = [] }
@@ -34,7 +34,7 @@
 
         @usableFromInline func waitForEvent(isolation: isolated (any Actor)?) async {
             await withTaskCancellationHandler {
-                await withUnsafeContinuation { (sleeper: UnsafeContinuation<Void, Never>) in
+                await withCheckedContinuation { (sleeper: CheckedContinuation<Void, Never>) in
                     let mustWait: Bool = lock.withLock {
                         guard values.isEmpty, completion == nil else { return false }
                         sleepers.append(sleeper)

@@ -28,20 +28,20 @@ public final class Future<Output, Failure: Error>: Publisher {
 
     fileprivate var result: Result<Output, Failure> {
         get async {
-            let outcome: Cell<Result<Output, Failure>?> = Cell(nil)
-            await withUnsafeContinuation { (continuation: UnsafeContinuation<Void, Never>) in
+            let outcome: Locked<Result<Output, Failure>?> = Locked(nil)
+            await withCheckedContinuation { (continuation: CheckedContinuation<Void, Never>) in
                 subscribe(
                     AnySubscriber {
                         $0.request(.unlimited)
                     } receiveValue: { value in
-                        outcome.value = .success(value)
+                        outcome.exchange(.success(value))
                         return .none
                     } receiveCompletion: { completion in
-                        if let error: Failure = completion.error { outcome.value = .failure(error) }
+                        if let error: Failure = completion.error { outcome.exchange(.failure(error)) }
                         continuation.resume()
                     })
             }
-            return outcome.value.unsafelyUnwrapped
+            return outcome.exchange(nil).unsafelyUnwrapped
         }
     }
 

@@ -184,6 +184,14 @@ import Testing
             })
     }
 
+    @Test func awaitingAFutureRacesItsPromiseCleanly() async {
+        let queue = DispatchQueue(label: "promises")
+        for round in 0..<2000 {
+            let future = Future<[Int], Never> { promise in queue.async { promise(.success([round])) } }
+            #expect(await future.value == [round])
+        }
+    }
+
     /// A quarter of the rounds cancel before the task has asked. In the rest, its request sets off a send and a cancel.
     @Test(arguments: [false, true]) func cancellingATaskRacesASendCleanly(iterates: Bool) async {
         let subject = PassthroughSubject<Int, Never>()
