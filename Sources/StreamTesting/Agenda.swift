@@ -38,7 +38,8 @@ final class Agenda {
 
     func add(at date: Int64, every interval: Int64?, _ action: @escaping () -> Void) -> Job {
         let job: Job = Job(interval: interval, action: action)
-        enqueue(job, at: date < now ? now : date)
+        lastOrder += 1
+        enqueue(job, at: date < now ? now : date, order: lastOrder)
         count += 1
         return job
     }
@@ -58,12 +59,12 @@ final class Agenda {
     /// Moves the time to the first job that is due by `end`, and returns its action.
     func takeNext(until end: Int64) -> (() -> Void)? {
         guard hasWork(until: end) else { return nil }
-        let due: Int64 = heap[0].due
+        let (due, order) = (heap[0].due, heap[0].order)
         let job: Job = heap[0].job.takeUnretainedValue()
         if due > now { now = due }
         guard let interval: Int64 = job.interval else { return remove(job) }
         discardFirst()
-        enqueue(job, at: interval > Int64.max - due ? Int64.max : due + interval)
+        enqueue(job, at: interval > Int64.max - due ? Int64.max : due + interval, order: order)
         discardRemoved()
         return job.action
     }
@@ -75,7 +76,7 @@ final class Agenda {
         return nil
     }
 
-    private func enqueue(_ job: Job, at due: Int64) {
+    private func enqueue(_ job: Job, at due: Int64, order: Int) {
         if size == capacity {
             let larger: UnsafeMutablePointer<Entry> = .allocate(capacity: capacity * 2)
             larger.moveInitialize(from: heap, count: size)
@@ -83,8 +84,7 @@ final class Agenda {
             heap = larger
             capacity *= 2
         }
-        lastOrder += 1
-        insert(Entry(due: due, order: lastOrder, job: .passRetained(job)))
+        insert(Entry(due: due, order: order, job: .passRetained(job)))
     }
 
     private func insert(_ entry: Entry) {

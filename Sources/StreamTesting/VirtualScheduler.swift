@@ -3,7 +3,7 @@ import Stream
 /// A scheduler whose time moves only when a test moves it.
 ///
 /// Actions run inside `advance` and `run`, on the thread that calls them: by date, and at equal dates in the order in
-/// which they were scheduled. Any thread may schedule, but one at a time should advance.
+/// which they were scheduled. A repeating action keeps the place that it got then. Any thread may schedule, but one at a time should advance.
 public final class VirtualScheduler: Scheduler, Sendable {
     /// A point in virtual time.
     public typealias SchedulerTimeType = SchedulerInstant

@@ -3,17 +3,17 @@ extension Publisher where Output: Sendable {
     ///
     /// At most `maxConcurrent` values are being transformed or waiting for their turn. Cancelling cancels their tasks.
     ///
-    /// - Demand: a value is transformed only once its result has been requested. From the first request on, the
-    ///   others wait as in `concatMap`.
+    /// - Demand: a value is transformed only once its result has been requested. The others
+    ///   wait as in `concatMap`.
     /// - Completion: follows the results of all earlier values, even if it is a failure.
-    public func asyncMap<T: Sendable>(maxConcurrent: Int = 1, _ transform: @escaping @Sendable (Output) async -> T)
+    @inlinable public func asyncMap<T: Sendable>(maxConcurrent: Int = 1, _ transform: @escaping @Sendable (Output) async -> T)
         -> Publishers.AsyncMap<Self, T>
     {
         Publishers.AsyncMap(upstream: self, maxConcurrent: maxConcurrent) { .success(await transform($0)) }
     }
 
     /// Like `asyncMap`, but a thrown error fails the stream in its turn, and cancels the later tasks.
-    public func tryAsyncMap<T: Sendable>(
+    @inlinable public func tryAsyncMap<T: Sendable>(
         maxConcurrent: Int = 1, _ transform: @escaping @Sendable (Output) async throws -> T
     ) -> Publishers.AsyncMap<Publishers.MapError<Self, any Error>, T> {
         Publishers.AsyncMap(upstream: mapError { $0 }, maxConcurrent: maxConcurrent) { value in
@@ -28,23 +28,29 @@ extension Publishers {
         /// The type of the error.
         public typealias Failure = Upstream.Failure
 
-        let upstream: Upstream
-        let maxConcurrent: Int
-        let transform: @Sendable (Upstream.Output) async -> Result<Output, Upstream.Failure>
+        @usableFromInline let upstream: Upstream
+        @usableFromInline let maxConcurrent: Int
+        @usableFromInline let transform: @Sendable (Upstream.Output) async -> Result<Output, Failure>
+
+        @inlinable init(
+            upstream: Upstream, maxConcurrent: Int,
+            transform: @escaping @Sendable (Upstream.Output) async -> Result<Output, Failure>
+        ) {
+            self.upstream = upstream
+            self.maxConcurrent = maxConcurrent
+            self.transform = transform
+        }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+        @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             require(maxConcurrent > 0, "asyncMap needs a maxConcurrent above zero, not \(maxConcurrent)")
-            let run: OrderedTasks<Output, Failure> = OrderedTasks(Outlet(subscriber), limit: maxConcurrent)
-            run.outlet.open { run.askUpstream(adding: $0) }
-            let queued: Queued<Upstream> = Queued(upstream: upstream, failureWaitsItsTurn: true)
-            run.outlet.connect(queued, through: run.inlet) { [transform] value in
+            let run = OrderedTasks(Outlet(subscriber, honoursMark: false), limit: maxConcurrent)
+            run.outlet.connect(Queued(upstream, failureWaitsItsTurn: true), through: run.inlet) { [transform] value in
                 run.start { await transform(value) }
                 return .none
             } onCompletion: {
                 run.end($0)
             }
-
         }
     }
 }
@@ -52,24 +58,25 @@ extension Publishers {
 extension Publishers.AsyncMap: Sendable where Upstream: Sendable {}
 
 /// Runs tasks side by side and publishes their results in order. The lock guards the state.
-private final class OrderedTasks<Output, Failure: Error>: @unchecked Sendable {
+@usableFromInline final class OrderedTasks<Output, Failure: Error>: @unchecked Sendable {
     private typealias Slot = Cell<Subscribers.Event<Output, Failure>?>
 
-    let outlet: Outlet<Output, Failure>
-    let inlet: Inlet
+    @usableFromInline let outlet: Outlet<Output, Failure>
+    @usableFromInline let inlet: Inlet
     private let lock: Lock = Lock()
     private var slots: RingBuffer<Slot> = RingBuffer()
     private var freePlaces: Int
     /// The subscriber's demand that has not been passed on yet.
     private var demand: Subscribers.Demand = .none
 
-    init(_ outlet: Outlet<Output, Failure>, limit: Int) {
+    @usableFromInline init(_ outlet: Outlet<Output, Failure>, limit: Int) {
         self.outlet = outlet
-        inlet = outlet.inlets.add()
+        inlet = outlet.addInlet(.end)
         freePlaces = limit
+        outlet.onRequest { _, added in self.askUpstream(adding: added) }
     }
 
-    func askUpstream(adding added: Subscribers.Demand = .none, freeing places: Int = 0) {
+    private func askUpstream(adding added: Subscribers.Demand = .none, freeing places: Int = 0) {
         let count: Int = lock.withLock {
             demand += added
             let count: Int = min(freePlaces + places, demand.max ?? .max)
@@ -80,14 +87,14 @@ private final class OrderedTasks<Output, Failure: Error>: @unchecked Sendable {
         inlet.request(.max(count))
     }
 
-    func start(_ work: @escaping () async -> Result<Output, Failure>) {
+    @usableFromInline func start(_ work: @escaping () async -> Result<Output, Failure>) {
         let slot: Slot = Slot(nil)
         lock.withLock { slots.append(slot) }
-        let handle: Inlet = outlet.inlets.add()
+        let handle = outlet.addInlet(.end)
         let job: Cell<() async -> Result<Output, Failure>> = Cell(work)
         let task: Task<Void, Never> = Task { [self] in
             let result: Result<Output, Failure> = await job.value()
-            outlet.inlets.remove(handle)
+            _ = handle.finish()
             lock.withLock {
                 do throws(Failure) { slot.value = .value(try result.get()) } catch {
                     slot.value = .completion(.failure(error))
@@ -95,10 +102,10 @@ private final class OrderedTasks<Output, Failure: Error>: @unchecked Sendable {
             }
             publishReady()
         }
-        handle.attach(Disconnection(connection: AnyCancellable(task.cancel)))
+        handle.attach(link: Teardown(task.cancel))
     }
 
-    func end(_ completion: Subscribers.Completion<Failure>) {
+    @usableFromInline func end(_ completion: Subscribers.Completion<Failure>) {
         lock.withLock { slots.append(Slot(.completion(completion))) }
         publishReady()
     }

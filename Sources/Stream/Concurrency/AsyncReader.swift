@@ -3,14 +3,25 @@
     /// What has arrived and who waits for it. The publisher holds this part, so that it does not keep the reader alive.
     ///
     /// The lock guards all of its state.
-    @usableFromInline final class Inbox: @unchecked Sendable {
-        @usableFromInline let inlet: Inlet = Inlet()
+    @usableFromInline final class Inbox: Subscriber, @unchecked Sendable {
+        @usableFromInline let inlet = Inlet()
         @usableFromInline let lock: Lock = Lock()
         @usableFromInline @exclusivity(unchecked) var values: RingBuffer<Output> = RingBuffer()
         @usableFromInline @exclusivity(unchecked) var completion: Subscribers.Completion<Failure>?
         @usableFromInline @exclusivity(unchecked) var sleepers: [CheckedContinuation<Void, Never>] = []
 
         @inlinable init() {}
+
+        @inlinable func receive(subscription: any Subscription) { inlet.attach(subscription) }
+
+        @inlinable func receive(_ input: Output) -> Subscribers.Demand {
+            if inlet.admitsValue() { update { values.append(input) } }
+            return .none
+        }
+
+        @inlinable func receive(completion ending: Subscribers.Completion<Failure>) {
+            if inlet.finish() { update { if completion == nil { completion = ending } } }
+        }
 
         /// Makes a change, and wakes whoever waits. Taking them under the lock is what resumes each exactly once.
         @inlinable func update(_ change: () -> Void) {
@@ -52,13 +63,7 @@
     @usableFromInline let inbox: Inbox = Inbox()
 
     @inlinable init<P: Publisher<Output, Failure>>(_ publisher: P) {
-        publisher.subscribe(
-            InletSubscriber(inbox.inlet) { [inbox] value in
-                inbox.update { inbox.values.append(value) }
-                return .none
-            } onCompletion: { [inbox] completion in
-                inbox.update { if inbox.completion == nil { inbox.completion = completion } }
-            })
+        publisher.subscribe(inbox)
     }
 
     deinit { inbox.inlet.cancel() }

@@ -12,19 +12,18 @@ public struct AsyncSequencePublisher<Elements: AsyncSequence & Sendable>: Publis
     /// The type of the error.
     public typealias Failure = Elements.Failure
 
-    let sequence: Elements
+    @usableFromInline let sequence: Elements
 
     /// Attaches `subscriber`.
-    public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-        let outlet: Outlet<Output, Failure> = Outlet(subscriber)
-        let (requests, signal): (AsyncStream<Void>, AsyncStream<Void>.Continuation) = AsyncStream.makeStream(
-            bufferingPolicy: .bufferingNewest(1))
-        let start: () -> Void = outlet.task { [sequence] in
-            var iterator: Elements.AsyncIterator = sequence.makeAsyncIterator()
+    @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+        let outlet = Outlet(subscriber)
+        let (requests, signal) = AsyncStream<Void>.makeStream(bufferingPolicy: .bufferingNewest(1))
+        let start = outlet.task { [sequence] in
+            var iterator = sequence.makeAsyncIterator()
             do throws(Failure) {
                 for await _ in requests {
                     while outlet.demand.count > 0 {
-                        guard let element: Output = try await iterator.next(isolation: nil) else {
+                        guard let element = try await iterator.next(isolation: nil) else {
                             return outlet.send(completion: .finished)
                         }
                         outlet.send(element)
@@ -34,22 +33,23 @@ public struct AsyncSequencePublisher<Elements: AsyncSequence & Sendable>: Publis
                 outlet.send(completion: .failure(error))
             }
         }
-        outlet.open { _ in
+        outlet.onRequest { _, _ in
             signal.yield()
             start()
         }
+        outlet.open()
     }
 }
 
 extension AsyncSequencePublisher: Sendable {}
 
-extension Outlet {
+extension Junction {
     /// Returns a closure whose first call runs `work` in a task. The task is cancelled when the stream ends.
-    func task(_ work: @escaping () async -> Void) -> () -> Void {
+    @usableFromInline final func task(_ work: @escaping () async -> Void) -> () -> Void {
         let pending: Locked<Cell<() async -> Void>?> = Locked(Cell(work))
-        return { [inlets] in
+        return { [self] in
             guard let work: Cell<() async -> Void> = pending.exchange(nil) else { return }
-            inlets.onClose(Task { await work.value() }.cancel)
+            onClose(Task { await work.value() }.cancel)
         }
     }
 }

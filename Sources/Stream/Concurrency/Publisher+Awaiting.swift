@@ -1,7 +1,7 @@
 /// Which values to keep when they come faster than they are read.
 public struct BufferingPolicy: Hashable, Sendable {
-    let size: Int
-    let keepsNewest: Bool
+    @usableFromInline let size: Int
+    @usableFromInline let keepsNewest: Bool
 
     private init(size: Int, keepsNewest: Bool) {
         require(size >= 0, "A buffering policy needs a count of zero or more, not \(size)")
@@ -21,7 +21,7 @@ public struct BufferingPolicy: Hashable, Sendable {
 
 extension Outlet {
     /// A failure follows the buffered values here, so that a reader loses none that it was promised.
-    func send(_ event: Subscribers.Event<Output, Failure>, buffering policy: BufferingPolicy) {
+    @inlinable func send(_ event: Subscribers.Event<Output, Failure>, buffering policy: BufferingPolicy) {
         switch event {
         case .value(let value):
             send(value, holdingAtMost: policy.size, whenFull: policy.keepsNewest ? .dropOldest : .dropNewest)
@@ -37,14 +37,14 @@ extension Publisher {
     ///
     /// - Demand: asks for everything, and drops values only as `policy` says.
     /// - Completion: follows the kept values, even if it is a failure.
-    public func values(buffering policy: BufferingPolicy) -> AsyncThrowingPublisher<AnyPublisher<Output, Failure>> {
+    @inlinable public func values(buffering policy: BufferingPolicy) -> AsyncThrowingPublisher<AnyPublisher<Output, Failure>> {
         AsyncThrowingPublisher(Buffered(upstream: self, policy: policy).eraseToAnyPublisher())
     }
 
     /// Waits for the first value, and cancels the subscription. Returns nil if the publisher finishes without one.
     ///
     /// - Throws: the publisher's failure, or `CancellationError` if the task is cancelled first.
-    public func firstValue(isolation: isolated (any Actor)? = #isolation) async throws -> Output? {
+    @inlinable public func firstValue(isolation: isolated (any Actor)? = #isolation) async throws -> Output? {
         let value: Output? = try await AsyncReader(first()).next(isolation: isolation)
         if value == nil { try Task.checkCancellation() }
         return value
@@ -53,7 +53,7 @@ extension Publisher {
     /// Waits for the publisher to finish, and returns all its values.
     ///
     /// - Throws: the publisher's failure, or `CancellationError` if the task is cancelled first.
-    public func allValues(isolation: isolated (any Actor)? = #isolation) async throws -> [Output] {
+    @inlinable public func allValues(isolation: isolated (any Actor)? = #isolation) async throws -> [Output] {
         guard let values: [Output] = try await collect().firstValue(isolation: isolation) else {
             throw CancellationError()
         }
@@ -61,17 +61,23 @@ extension Publisher {
     }
 }
 
-private struct Buffered<Upstream: Publisher>: Publisher {
-    typealias Output = Upstream.Output
-    typealias Failure = Upstream.Failure
+@usableFromInline struct Buffered<Upstream: Publisher>: Publisher {
+    @usableFromInline typealias Output = Upstream.Output
+    @usableFromInline typealias Failure = Upstream.Failure
 
-    let upstream: Upstream
-    let policy: BufferingPolicy
+    @usableFromInline let upstream: Upstream
+    @usableFromInline let policy: BufferingPolicy
 
-    func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-        let outlet: Outlet<Output, Failure> = Outlet(subscriber)
-        outlet.open(consuming: upstream) { [policy] in
-            outlet.send(.value($0), buffering: policy)
+    @inlinable init(upstream: Upstream, policy: BufferingPolicy) {
+        self.upstream = upstream
+        self.policy = policy
+    }
+
+    @inlinable func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+        let outlet = Outlet(subscriber)
+        outlet.consume(upstream) { [policy] value in
+            outlet.send(.value(value), buffering: policy)
+            return .none
         } onCompletion: { [policy] in
             outlet.send(.completion($0), buffering: policy)
         }

@@ -4,7 +4,7 @@
 ///
 /// - Demand: the closure starts at the first request.
 public struct TaskPublisher<Output: Sendable, Failure: Error>: Publisher, Sendable {
-    private let operation: @Sendable () async -> Result<Output, Failure>
+    @usableFromInline let operation: @Sendable () async -> Result<Output, Failure>
 
     /// Creates a publisher that cannot fail.
     public init(_ operation: @escaping @Sendable () async -> Output) where Failure == Never {
@@ -25,7 +25,7 @@ public struct TaskPublisher<Output: Sendable, Failure: Error>: Publisher, Sendab
     }
 
     /// Attaches `subscriber`.
-    public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+    @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
         let outlet: Outlet<Output, Failure> = Outlet(subscriber)
         let start: () -> Void = outlet.task { [operation] in
             switch await operation() {
@@ -36,6 +36,6 @@ public struct TaskPublisher<Output: Sendable, Failure: Error>: Publisher, Sendab
             case .failure(let error): outlet.send(completion: .failure(error))
             }
         }
-        outlet.open { _ in start() }
+        outlet.open(startingWith: start)
     }
 }

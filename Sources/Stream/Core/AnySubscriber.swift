@@ -1,21 +1,10 @@
 /// A subscriber whose type is hidden.
 public struct AnySubscriber<Input, Failure: Error>: Subscriber, CustomStringConvertible {
-    /// The identity of the wrapped subscriber.
-    public let combineIdentifier: CombineIdentifier
-    @usableFromInline let onSubscription: (any Subscription) -> Void
-    @usableFromInline let onValue: (Input) -> Subscribers.Demand
-    @usableFromInline let onCompletion: (Subscribers.Completion<Failure>) -> Void
+    @usableFromInline let receiver: Receiver<Input, Failure>
 
     /// Wraps `subscriber`.
     @inlinable public init<S: Subscriber<Input, Failure>>(_ subscriber: S) {
-        if S.self == Self.self {
-            self = unsafeBitCast(subscriber, to: Self.self)
-            return
-        }
-        combineIdentifier = subscriber.combineIdentifier
-        onSubscription = { subscriber.receive(subscription: $0) }
-        onValue = { subscriber.receive($0) }
-        onCompletion = { subscriber.receive(completion: $0) }
+        receiver = .wrapping(subscriber)
     }
 
     /// Creates a subscriber from closures, which run on the sending thread. It requests nothing unless they do.
@@ -24,21 +13,45 @@ public struct AnySubscriber<Input, Failure: Error>: Subscriber, CustomStringConv
         receiveValue: ((Input) -> Subscribers.Demand)? = nil,
         receiveCompletion: ((Subscribers.Completion<Failure>) -> Void)? = nil
     ) {
-        combineIdentifier = CombineIdentifier()
-        onSubscription = receiveSubscription ?? { _ in }
-        onValue = receiveValue ?? { _ in .none }
-        onCompletion = receiveCompletion ?? { _ in }
+        self.init(
+            ClosureSubscriber(
+                onSubscription: receiveSubscription, onValue: receiveValue, onCompletion: receiveCompletion))
     }
+
+    /// The identity of the wrapped subscriber.
+    public var combineIdentifier: CombineIdentifier { receiver.combineIdentifier }
 
     /// The name of the type.
     public var description: String { "AnySubscriber" }
 
     /// Passes the subscription on.
-    @inlinable public func receive(subscription: any Subscription) { onSubscription(subscription) }
+    @inlinable public func receive(subscription: any Subscription) { receiver.receive(subscription: subscription) }
 
     /// Passes the value on.
-    @inlinable public func receive(_ input: Input) -> Subscribers.Demand { onValue(input) }
+    @inlinable public func receive(_ input: Input) -> Subscribers.Demand { receiver.receive(input) }
 
     /// Passes the completion on.
-    @inlinable public func receive(completion: Subscribers.Completion<Failure>) { onCompletion(completion) }
+    @inlinable public func receive(completion: Subscribers.Completion<Failure>) {
+        receiver.receive(completion: completion)
+    }
+}
+
+@usableFromInline struct ClosureSubscriber<Input, Failure: Error>: Subscriber {
+    @usableFromInline let combineIdentifier = CombineIdentifier()
+    @usableFromInline let onSubscription: ((any Subscription) -> Void)?
+    @usableFromInline let onValue: ((Input) -> Subscribers.Demand)?
+    @usableFromInline let onCompletion: ((Subscribers.Completion<Failure>) -> Void)?
+
+    @inlinable init(
+        onSubscription: ((any Subscription) -> Void)?, onValue: ((Input) -> Subscribers.Demand)?,
+        onCompletion: ((Subscribers.Completion<Failure>) -> Void)?
+    ) {
+        self.onSubscription = onSubscription
+        self.onValue = onValue
+        self.onCompletion = onCompletion
+    }
+
+    @inlinable func receive(subscription: any Subscription) { onSubscription?(subscription) }
+    @inlinable func receive(_ input: Input) -> Subscribers.Demand { onValue?(input) ?? .none }
+    @inlinable func receive(completion: Subscribers.Completion<Failure>) { onCompletion?(completion) }
 }

@@ -8,25 +8,32 @@ public protocol Cancellable {
 
 extension Cancellable {
     /// Keeps the work going for as long as `set` holds it.
-    public func store(in set: inout Set<AnyCancellable>) {
-        set.insert(self as? AnyCancellable ?? AnyCancellable(self))
-    }
+    @inlinable public func store(in set: inout Set<AnyCancellable>) { set.insert(token) }
 
     /// Keeps the work going for as long as `collection` holds it.
-    public func store<C: RangeReplaceableCollection<AnyCancellable>>(in collection: inout C) {
-        collection.append(self as? AnyCancellable ?? AnyCancellable(self))
+    @inlinable public func store<C: RangeReplaceableCollection<AnyCancellable>>(in collection: inout C) {
+        collection.append(token)
     }
+
+    @inlinable var token: AnyCancellable { self as? AnyCancellable ?? AnyCancellable(self) }
+}
+
+/// Work that can tell when there is nothing left to cancel, so that a long-lived holder may drop it.
+@usableFromInline protocol FiniteWork: AnyObject, Cancellable {
+    var isOver: Bool { get }
 }
 
 /// A token that cancels once, when asked to or when it is released.
 public final class AnyCancellable: Cancellable, Hashable, @unchecked Sendable {
-    private let isCancelled: Atomic<Bool> = Atomic(false)
+    private let isCancelled = Atomic(false)
     // Only the one call that flips `isCancelled` touches this.
     @exclusivity(unchecked) private var action: (() -> Void)?
+    private let work: (any FiniteWork)?
 
     /// Creates a token that calls `cancel` on whichever thread cancels or releases it.
     public init(_ cancel: @escaping () -> Void) {
         action = cancel
+        work = nil
     }
 
     /// Creates a token that cancels `canceller`.
@@ -34,17 +41,24 @@ public final class AnyCancellable: Cancellable, Hashable, @unchecked Sendable {
         self.init { canceller.cancel() }
     }
 
-    deinit { action?() }
+    /// The token keeps `work` to the end, so that must let go of what it holds when it is cancelled.
+    @usableFromInline init(watching work: any FiniteWork) {
+        self.work = work
+    }
+
+    deinit { cancel() }
+
+    var isOver: Bool { isCancelled.load(ordering: .relaxed) || work?.isOver == true }
 
     /// Cancels. Later calls do nothing.
     public func cancel() {
         guard !isCancelled.exchange(true, ordering: .acquiringAndReleasing) else { return }
-        action.take()?()
+        if let work { work.cancel() } else { action.take()?() }
     }
 
     /// Whether both are the same token.
-    public static func == (lhs: AnyCancellable, rhs: AnyCancellable) -> Bool { lhs === rhs }
+    @inlinable public static func == (lhs: AnyCancellable, rhs: AnyCancellable) -> Bool { lhs === rhs }
 
     /// Hashes the token's identity.
-    public func hash(into hasher: inout Hasher) { hasher.combine(ObjectIdentifier(self)) }
+    @inlinable public func hash(into hasher: inout Hasher) { hasher.combine(ObjectIdentifier(self)) }
 }

@@ -4,7 +4,7 @@ import Synchronization
 public struct CombineIdentifier: Hashable, CustomStringConvertible, Sendable {
     private static let lastIssued: Atomic<UInt> = Atomic(1)
 
-    private let value: UInt
+    @usableFromInline let value: UInt
 
     /// Creates an identifier that differs from every other.
     public init() {
@@ -13,7 +13,7 @@ public struct CombineIdentifier: Hashable, CustomStringConvertible, Sendable {
     }
 
     /// Creates the identifier of `object`.
-    public init(_ object: AnyObject) {
+    @inlinable public init(_ object: AnyObject) {
         value = UInt(bitPattern: ObjectIdentifier(object))
     }
 
@@ -29,5 +29,5 @@ public protocol CustomCombineIdentifierConvertible {
 
 extension CustomCombineIdentifierConvertible where Self: AnyObject {
     /// The identity of this object.
-    public var combineIdentifier: CombineIdentifier { CombineIdentifier(self) }
+    @inlinable public var combineIdentifier: CombineIdentifier { CombineIdentifier(self) }
 }

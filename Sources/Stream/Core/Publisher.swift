@@ -23,7 +23,7 @@ extension Publisher {
 
 /// A publisher that stays silent until it is connected, so that several subscribers can attach first.
 public protocol ConnectablePublisher<Output, Failure>: Publisher {
-    /// Starts publishing, until the result is cancelled or released.
+    /// Starts publishing, until the result is cancelled. Most publishers also stop when it is released.
     func connect() -> any Cancellable
 }
 

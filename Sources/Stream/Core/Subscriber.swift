@@ -23,14 +23,5 @@ extension Subscriber where Input == Void {
     public func receive() -> Subscribers.Demand { receive(()) }
 }
 
-extension Subscriber {
-    /// Delivers a stream that is over before it starts.
-    @inlinable func receiveOnly(_ completion: Subscribers.Completion<Failure>) {
-        let subscription: Inlet = Inlet()
-        receive(subscription: subscription)
-        if subscription.finish() { receive(completion: completion) }
-    }
-}
-
 /// The namespace of the built-in subscribers and of the types that all subscribers use.
 public enum Subscribers {}

@@ -42,9 +42,7 @@ extension URLSession {
         /// Attaches a subscriber. The request waits for its demand.
         public func receive<S: Subscriber>(subscriber: S) where S.Input == Output, S.Failure == URLError {
             let outlet: Outlet<Output, URLError> = Outlet(subscriber)
-            let isStarted: Locked<Bool> = Locked(false)
-            outlet.open { _ in
-                guard !isStarted.exchange(true) else { return }
+            outlet.open {
                 if let error: URLError = configurationError { return outlet.send(completion: .failure(error)) }
                 let task: URLSessionDataTask = makeTask { result in
                     switch result {
@@ -53,7 +51,7 @@ extension URLSession {
                     }
                 }
                 task.resume()
-                outlet.inlets.onClose { URLSession.taskQueue.async { task.cancel() } }
+                outlet.onClose { URLSession.taskQueue.async { task.cancel() } }
             }
         }
 

@@ -31,12 +31,12 @@ extension NotificationCenter {
         }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Notification, Never>>(subscriber: S) {
+        @inlinable public func receive<S: Subscriber<Notification, Never>>(subscriber: S) {
             let outlet: Outlet<Notification, Never> = Outlet(subscriber)
             let observer: any NSObjectProtocol = center.addObserver(forName: name, object: object, queue: nil) {
-                outlet.sendIfRequested($0)
+                outlet.sendIfWanted($0)
             }
-            outlet.inlets.onClose { center.removeObserver(observer) }
+            outlet.onClose { center.removeObserver(observer) }
             outlet.open()
         }
 

@@ -32,7 +32,7 @@ extension Timer {
         /// The options for the run loop.
         public let options: RunLoop.SchedulerOptions?
         // Everything is constant, and a run loop takes timers from any thread.
-        private let subject: PassthroughSubject<Date, Never> = PassthroughSubject()
+        @usableFromInline let subject = PassthroughSubject<Date, Never>()
         private let connections: SharedConnection<Empty<Date, Never>>
 
         /// Creates the publisher from its parts.
@@ -48,23 +48,26 @@ extension Timer {
             self.options = options
             connections = SharedConnection {
                 Empty(completeImmediately: false)
-            } connect: { [subject] _, inlet in
+            } connect: { [subject] _, run in
                 let timer: any Cancellable = runLoop.repeatAction(
                     after: runLoop.now.advanced(by: .seconds(interval)), interval: .seconds(interval),
                     tolerance: .seconds(tolerance ?? 0), mode: mode
-                ) { subject.send(Date()) }
-                inlet.attach(Disconnection(connection: timer))
+                ) {
+                    // The timer holds its own run, so that it ticks on when nothing else does.
+                    withExtendedLifetime(run) { subject.send(Date()) }
+                }
+                run.inlet.attach(link: Teardown(timer.cancel))
             }
         }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Date, Never>>(subscriber: S) { subject.subscribe(subscriber) }
+        @inlinable public func receive<S: Subscriber<Date, Never>>(subscriber: S) { subject.subscribe(subscriber) }
 
-        /// Starts the timer, unless it is running.
+        /// Starts the timer, unless it is running. Only `cancel()` ends the connection: releasing the result does not.
         public func connect() -> any Cancellable {
             let holder: Subscribers.Sink<Date, Never> = Subscribers.Sink(on: nil) { _ in }
             connections.attach(holder)
-            return AnyCancellable(holder)
+            return holder
         }
     }
 }

@@ -14,7 +14,7 @@ public struct Deferred<DeferredPublisher: Publisher>: Publisher {
     }
 
     /// Attaches `subscriber`.
-    @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+    @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
         createPublisher().subscribe(subscriber)
     }
 }

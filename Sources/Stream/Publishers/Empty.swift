@@ -18,7 +18,7 @@ public struct Empty<Output, Failure: Error>: Publisher {
     }
 
     /// Creates the publisher where its types cannot be inferred.
-    public init(completeImmediately: Bool = true, outputType: Output.Type, failureType: Failure.Type) {
+    @inlinable public init(completeImmediately: Bool = true, outputType: Output.Type, failureType: Failure.Type) {
         self.init(completeImmediately: completeImmediately)
     }
 }

@@ -14,7 +14,7 @@ public struct Fail<Output, Failure: Error>: Publisher {
     }
 
     /// Creates the publisher where its output type cannot be inferred.
-    public init(outputType: Output.Type, failure: Failure) {
+    @inlinable public init(outputType: Output.Type, failure: Failure) {
         self.init(error: failure)
     }
 }

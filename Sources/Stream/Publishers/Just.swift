@@ -12,7 +12,7 @@ public struct Just<Output>: Publisher {
     }
 
     /// Attaches `subscriber`.
-    @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+    @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
         subscriber.receive(only: output)
     }
 }
@@ -20,16 +20,3 @@ public struct Just<Output>: Publisher {
 extension Just: Sendable where Output: Sendable {}
 
 extension Just: Equatable where Output: Equatable {}
-
-extension Subscriber {
-    /// Delivers a stream of one value.
-    @inlinable func receive(only value: Input) {
-        receive(
-            subscription: PullSubscription(
-                Callback { subscription in
-                    guard subscription.demand.take() else { return }
-                    _ = receive(value)
-                    if subscription.demand.close() { receive(completion: .finished) }
-                }))
-    }
-}

@@ -1,6 +1,6 @@
 extension Optional {
     /// Publishes the wrapped value, if there is one, and then finishes.
-    public var publisher: Optional<Wrapped>.Publisher { Publisher(self) }
+    @inlinable public var publisher: Optional<Wrapped>.Publisher { Publisher(self) }
 
     /// The publisher of an optional.
     public struct Publisher: Stream::Publisher {
@@ -13,12 +13,12 @@ extension Optional {
         public let output: Wrapped?
 
         /// Creates the publisher of `output`.
-        public init(_ output: Wrapped?) {
+        @inlinable public init(_ output: Wrapped?) {
             self.output = output
         }
 
         /// Attaches `subscriber`.
-        @inlinable public func receive<S: Subscriber<Wrapped, Never>>(subscriber: S) {
+        @inlinable @inline(__always) public func receive<S: Subscriber<Wrapped, Never>>(subscriber: S) {
             if let output { subscriber.receive(only: output) } else { subscriber.receiveOnly(.finished) }
         }
     }
@@ -26,7 +26,7 @@ extension Optional {
 
 extension Result {
     /// Publishes the value and then finishes, or fails at once.
-    public var publisher: Result<Success, Failure>.Publisher { Publisher(self) }
+    @inlinable public var publisher: Result<Success, Failure>.Publisher { Publisher(self) }
 
     /// The publisher of a result.
     public struct Publisher: Stream::Publisher {
@@ -37,18 +37,18 @@ extension Result {
         public let result: Result<Success, Failure>
 
         /// Creates the publisher of `result`.
-        public init(_ result: Result<Success, Failure>) {
+        @inlinable public init(_ result: Result<Success, Failure>) {
             self.result = result
         }
 
         /// Creates a publisher of `output`.
-        public init(_ output: Success) { self.init(.success(output)) }
+        @inlinable public init(_ output: Success) { self.init(.success(output)) }
 
         /// Creates a publisher that fails.
-        public init(_ failure: Failure) { self.init(.failure(failure)) }
+        @inlinable public init(_ failure: Failure) { self.init(.failure(failure)) }
 
         /// Attaches `subscriber`.
-        @inlinable public func receive<S: Subscriber<Success, Failure>>(subscriber: S) {
+        @inlinable @inline(__always) public func receive<S: Subscriber<Success, Failure>>(subscriber: S) {
             switch result {
             case .success(let value): subscriber.receive(only: value)
             case .failure(let error): subscriber.receiveOnly(.failure(error))

@@ -56,7 +56,7 @@ public struct Record<Output, Failure: Error>: Publisher {
     }
 
     /// Attaches `subscriber`.
-    public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+    @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
         recording.output.publisher.subscribe(CompletionStage(subscriber) { _ in recording.completion })
     }
 }

@@ -1,5 +1,4 @@
 import Dispatch
-import Synchronization
 
 /// Publishes a tick at a fixed interval. It needs no run loop.
 ///
@@ -15,7 +14,7 @@ public struct RepeatingTimerPublisher: Publisher, @unchecked Sendable {
     public typealias Failure = Never
 
     // Constant, and schedulers take actions from any thread.
-    private let start: (_ tick: @escaping () -> Void) -> any Cancellable
+    @usableFromInline let start: (_ tick: @escaping () -> Void) -> any Cancellable
 
     /// Creates a timer that ticks on `queue` every `interval` seconds, which must be above zero.
     public init(interval: Double, queue: DispatchQueue = .main) {
@@ -38,12 +37,8 @@ public struct RepeatingTimerPublisher: Publisher, @unchecked Sendable {
     }
 
     /// Attaches `subscriber`.
-    public func receive<S: Subscriber<Void, Never>>(subscriber: S) {
-        let outlet: Outlet<Void, Never> = Outlet(subscriber)
-        let isStarted: Locked<Bool> = Locked(false)
-        outlet.open { [start] _ in
-            guard !isStarted.exchange(true) else { return }
-            outlet.inlets.onClose(start { outlet.sendIfRequested(()) }.cancel)
-        }
+    @inlinable public func receive<S: Subscriber<Void, Never>>(subscriber: S) {
+        let outlet = Outlet(subscriber)
+        outlet.open { [start] in outlet.onClose(start { outlet.sendIfWanted(()) }.cancel) }
     }
 }

@@ -22,24 +22,9 @@ extension Publishers {
 
         /// Attaches `subscriber`.
         @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            var iterator: Elements.Iterator = sequence.makeIterator()
-            guard let first: Output = iterator.next() else { return subscriber.receiveOnly(.finished) }
-            let cursor: Cell<(next: Output, rest: Elements.Iterator)?> = Cell((first, iterator))
-            subscriber.receive(
-                subscription: PullSubscription(
-                    Callback { subscription in
-                        // Moved into locals, so that the loop runs in registers.
-                        guard var (next, rest): (Output, Elements.Iterator) = cursor.value.take() else { return }
-                        while subscription.demand.take() {
-                            subscription.demand.add(subscriber.receive(next))
-                            guard !subscription.demand.isClosed, let following: Output = rest.next() else {
-                                if subscription.demand.close() { subscriber.receive(completion: .finished) }
-                                return
-                            }
-                            next = following
-                        }
-                        cursor.value = (next, rest)
-                    }))
+            var iterator = sequence.makeIterator()
+            guard let first = iterator.next() else { return subscriber.receiveOnly(.finished) }
+            subscriber.receive(subscription: PullSubscription.of(SequenceSource(first, iterator, for: subscriber)) as Link)
         }
     }
 }
@@ -47,3 +32,27 @@ extension Publishers {
 extension Publishers.Sequence: Sendable where Elements: Sendable {}
 
 extension Publishers.Sequence: Equatable where Elements: Equatable {}
+
+@usableFromInline struct SequenceSource<Iterator: IteratorProtocol, Downstream: Subscriber>: PullSource
+where Iterator.Element == Downstream.Input {
+    @usableFromInline var next: Iterator.Element
+    @usableFromInline var rest: Iterator
+    @usableFromInline let downstream: Downstream
+
+    @inlinable init(_ next: Iterator.Element, _ rest: Iterator, for downstream: Downstream) {
+        self.next = next
+        self.rest = rest
+        self.downstream = downstream
+    }
+
+    @inlinable @inline(__always) mutating func produce(for demand: borrowing AtomicDemand) {
+        while demand.take() {
+            demand.add(downstream.receive(next))
+            guard !demand.isClosed, let following = rest.next() else {
+                if demand.close() { downstream.receive(completion: .finished) }
+                return
+            }
+            next = following
+        }
+    }
+}

@@ -32,9 +32,11 @@ public struct SchedulerDuration: SchedulerTimeIntervalConvertible, SignedNumeric
     /// Creates a span of `value` seconds.
     public init(floatLiteral value: Double) { self = .seconds(value) }
 
-    /// Creates a span of `source` nanoseconds, if that fits.
+    /// Creates a span of `source` seconds, if that fits.
     public init?<T: BinaryInteger>(exactly source: T) {
-        guard let count: Int64 = Int64(exactly: source) else { return nil }
+        guard let seconds = Int64(exactly: source), let count = Int64(exactly: Int128(seconds) * 1_000_000_000) else {
+            return nil
+        }
         self.init(nanoseconds: count)
     }
 

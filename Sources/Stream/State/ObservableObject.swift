@@ -1,6 +1,9 @@
+import Synchronization
+
 /// An object that announces each change just before it happens.
 ///
-/// By default, `objectWillChange` fires for every `@Published` property, inherited ones included.
+/// By default, `objectWillChange` fires for every `@Published` property, inherited ones included. If a class declares
+/// its own `ObservableObjectPublisher`, they fire that too, except for a change that the class has just announced by hand.
 public protocol ObservableObject: AnyObject {
     /// The type of `objectWillChange`.
     associatedtype ObjectWillChangePublisher: Publisher = ObservableObjectPublisher
@@ -24,16 +27,34 @@ public final class ObservableObjectPublisher: Publisher, Sendable {
     /// It cannot fail.
     public typealias Failure = Never
 
-    private let subject: PassthroughSubject<Void, Never> = PassthroughSubject()
+    @usableFromInline let broadcaster = Broadcaster<Void, Never>()
+    private let isDeclaredByItsOwner: Bool
+    private let hasAnnounced = Atomic(false)
 
     /// Creates a publisher with no subscribers.
-    public init() {}
+    public init() {
+        isDeclaredByItsOwner = true
+    }
+
+    fileprivate init(isDeclaredByItsOwner: Bool) {
+        self.isDeclaredByItsOwner = isDeclaredByItsOwner
+    }
 
     /// Announces a change.
-    public func send() { subject.send() }
+    public func send() {
+        broadcaster.send(())
+        if isDeclaredByItsOwner { hasAnnounced.store(true, ordering: .relaxed) }
+    }
+
+    /// Announces the change of a published property, unless the owner has done so, as from a `willSet`.
+    @usableFromInline func announceChange() {
+        if !isDeclaredByItsOwner || !hasAnnounced.exchange(false, ordering: .relaxed) { broadcaster.send(()) }
+    }
 
     /// Attaches `subscriber`.
-    public func receive<S: Subscriber<Void, Never>>(subscriber: S) { subject.subscribe(subscriber) }
+    @inlinable public func receive<S: Subscriber<Void, Never>>(subscriber: S) {
+        broadcaster.attach(subscriber, owner: nil)
+    }
 }
 
 /// A protocol cannot add storage, so the default publishers are kept here, by the identity of their owners.
@@ -41,7 +62,7 @@ private struct DefaultPublishers {
     private struct Entry {
         /// Nil once the owner is gone, when its address may pass to another object.
         weak var owner: AnyObject?
-        let publisher: ObservableObjectPublisher = ObservableObjectPublisher()
+        let publisher = ObservableObjectPublisher(isDeclaredByItsOwner: false)
     }
 
     private static let shared: Locked<DefaultPublishers> = Locked(DefaultPublishers())

@@ -23,10 +23,14 @@ public struct ObservationPublisher<Output>: Publisher {
     }
 
     /// Attaches `subscriber`.
-    public func receive<S: Subscriber<Output, Never>>(subscriber: S) {
-        let run: ObservationRun<Output> = ObservationRun(Outlet(subscriber), read: read, on: actor ?? Unowned())
-        run.outlet.open()
-        if actor == nil { run.queue.trusting(run.actor) { run.start() } } else { run.start() }
+    @inlinable public func receive<S: Subscriber<Output, Never>>(subscriber: S) { start(Outlet(subscriber)) }
+
+    @usableFromInline func start(_ outlet: Outlet<Output, Never>) {
+        let run = ObservationRun(outlet, read: read, on: actor ?? Unowned())
+        outlet.open()
+        if actor == nil { run.queue.trust(run.actor) }
+        run.queue.submit { run.publish() }
+        run.queue.trust(nil)
     }
 }
 
@@ -34,27 +38,36 @@ public struct ObservationPublisher<Output>: Publisher {
 extension ObservationPublisher: @unchecked Sendable where Output: Sendable {}
 
 /// Its parts are constant, and guard themselves.
-private final class ObservationRun<Output>: @unchecked Sendable {
-    let outlet: Outlet<Output, Never>
+private final class ObservationRun<Output>: Observable, @unchecked Sendable {
     let actor: any Actor
     let queue: ActorQueue
+    private let outlet: Outlet<Output, Never>
     private let read: Producer<Output>
+    private let registrar = ObservationRegistrar()
 
     init(_ outlet: Outlet<Output, Never>, read: Producer<Output>, on actor: any Actor) {
         self.outlet = outlet
         self.read = read
         self.actor = actor
         queue = ActorQueue(actor)
-        // The models hold the run weakly, since they would keep it until their next change. This holds it instead.
-        outlet.inlets.onClose { self.queue.close() }
+        // The models hold the run weakly. This holds it instead.
+        outlet.onClose {
+            self.queue.close()
+            self.endTracking()
+        }
     }
 
-    func start() { queue.submit { self.publish() } }
-
-    private func publish() {
-        let value: Output = withObservationTracking(read.body) { [weak self] in
+    func publish() {
+        let value = withObservationTracking {
+            registrar.access(self, keyPath: \.queue)
+            return read.body()
+        } onChange: { [weak self] in
             self?.queue.enqueue { self?.publish() }
         }
+        if outlet.isClosed { endTracking() }
         outlet.withTurn { outlet.emit(value, keepingNewest: 1) }
     }
+
+    /// Only a change takes a tracking off its models, so the run is tracked beside them, and feigns one.
+    private func endTracking() { registrar.withMutation(of: self, keyPath: \.queue) {} }
 }

@@ -14,27 +14,31 @@
         public typealias Failure = Never
 
         @usableFromInline let storage: PublishedStorage<Value>
-        @usableFromInline var isAfterChange: Bool = false
+        @usableFromInline let isAfterChange: Bool
+
+        @inlinable init(storage: PublishedStorage<Value>, isAfterChange: Bool = false) {
+            self.storage = storage
+            self.isAfterChange = isAfterChange
+        }
 
         /// The same values, each sent just *after* the property has changed.
-        public var didSet: Publisher { Publisher(storage: storage, isAfterChange: true) }
+        @inlinable public var didSet: Publisher { Publisher(storage: storage, isAfterChange: true) }
 
         /// Attaches `subscriber`.
         @inlinable public func receive<S: Subscriber<Value, Never>>(subscriber: S) {
-            (isAfterChange ? storage.didSet : storage.willSet).attachWithHistory(
-                subscriber, replaysAfterCompletion: false)
+            (isAfterChange ? storage.afterChange : storage.changes).attachWithHistory(subscriber, owner: nil)
         }
     }
 
     @usableFromInline let storage: PublishedStorage<Value>
 
     /// Creates the property with its first value.
-    public init(wrappedValue: Value) {
+    @inlinable public init(wrappedValue: Value) {
         storage = PublishedStorage(wrappedValue)
     }
 
     /// Creates the property with its first value.
-    public init(initialValue: Value) { self.init(wrappedValue: initialValue) }
+    @inlinable public init(initialValue: Value) { self.init(wrappedValue: initialValue) }
 
     /// Not available: the property must belong to a class.
     @available(*, unavailable, message: "@Published works only on properties of classes")
@@ -44,27 +48,34 @@
     }
 
     /// The publisher. The setter does nothing; it is there so that `assign(to: &$property)` compiles.
-    public var projectedValue: Publisher {
+    @inlinable public var projectedValue: Publisher {
         get { Publisher(storage: storage) }
         set {}
     }
 
     /// The way in for the property, through which it learns of its owner.
-    @inlinable
-    public static subscript<Owner: AnyObject>(
+    @inlinable @inline(__always) public static subscript<Owner: AnyObject>(
         _enclosingInstance owner: Owner, wrapped wrappedKeyPath: ReferenceWritableKeyPath<Owner, Value>,
         storage storageKeyPath: ReferenceWritableKeyPath<Owner, Published<Value>>
     ) -> Value {
         get { owner[keyPath: storageKeyPath].storage.value }
-        set { owner[keyPath: storageKeyPath].storage.owned(by: owner).set(newValue) }
+        set {
+            let storage = owner[keyPath: storageKeyPath].storage
+            storage.learn(owner: owner)
+            storage.set(newValue)
+        }
     }
 
     /// The way in for `$property`, through which it learns of its owner.
-    public static subscript<Owner: AnyObject>(
+    @inlinable @inline(__always) public static subscript<Owner: AnyObject>(
         _enclosingInstance owner: Owner, projected projectedKeyPath: ReferenceWritableKeyPath<Owner, Publisher>,
         storage storageKeyPath: ReferenceWritableKeyPath<Owner, Published<Value>>
     ) -> Publisher {
-        get { Publisher(storage: owner[keyPath: storageKeyPath].storage.owned(by: owner)) }
+        get {
+            let storage = owner[keyPath: storageKeyPath].storage
+            storage.learn(owner: owner)
+            return Publisher(storage: storage)
+        }
         set {}
     }
 }
@@ -76,10 +87,11 @@ extension Publisher where Failure == Never {
     /// Writes each value to a published property for as long as that lives, on the caller's actor if it has one.
     ///
     /// - Demand: asks for everything.
-    public func assign(to published: inout Published<Output>.Publisher, isolation: isolated (any Actor)? = #isolation) {
-        let storage: PublishedStorage<Output> = published.storage
-        let sink: Subscribers.Sink<Output, Never> = Subscribers.Sink(on: isolation) { [weak storage] in storage?.set($0)
-        }
-        storage.assignments.onClose(sink.attach(to: self, from: isolation).cancel)
+    @inlinable public func assign(
+        to published: inout Published<Output>.Publisher, isolation: isolated (any Actor)? = #isolation
+    ) {
+        let storage = published.storage
+        let sink = Subscribers.Sink<Output, Never>(on: isolation) { [weak storage] in storage?.set($0) }
+        storage.keep(sink.attach(to: self, from: isolation))
     }
 }

@@ -1,43 +1,79 @@
-/// The value and the subscribers of a published property. Its parts guard themselves.
+import Synchronization
+
+/// The value and the subscribers of a published property. The lock of `changes` guards its variables.
 @usableFromInline final class PublishedStorage<Value>: @unchecked Sendable {
-    @usableFromInline let willSet: Broadcaster<Value, Never>
-    @usableFromInline let didSet: Broadcaster<Value, Never>
-    @usableFromInline let visible: Locked<Value>
-    /// Nil until the owner is known; then the owner's publisher, if it is observable.
-    private let objectWillChange: Locked<ObservableObjectPublisher??> = Locked(nil)
-    let assignments: InletSet = InletSet()
+    @usableFromInline let changes: Broadcaster<Value, Never>
+    /// What a read gives. It follows `changes` once that has delivered.
+    @usableFromInline @exclusivity(unchecked) var visible: Value
+    /// It is made for its first subscriber.
+    @usableFromInline @exclusivity(unchecked) var laterChanges: Broadcaster<Value, Never>?
+    @usableFromInline @exclusivity(unchecked) var assignments: CancellableBag?
 
-    init(_ value: Value) {
-        willSet = Broadcaster(historyLimit: 1, initial: .some(value))
-        didSet = Broadcaster(historyLimit: 1, initial: .some(value))
-        visible = Locked(value)
+    /// Whether the owner is known. From then on `objectWillChange` is constant.
+    @usableFromInline let isOwned: Atomic<Bool>
+    @usableFromInline @exclusivity(unchecked) var objectWillChange: ObservableObjectPublisher?
+
+    @inlinable init(_ value: Value) {
+        changes = Broadcaster(historyLimit: 1, initial: .some(value))
+        visible = value
+        isOwned = Atomic(false)
     }
 
-    deinit { assignments.close() }
+    @inlinable var value: Value { changes.lock.withLock { visible } }
 
-    @inlinable var value: Value { visible.withLock { $0 } }
-
-    @usableFromInline func owned(by owner: AnyObject) -> PublishedStorage {
-        if objectWillChange.withLock({ $0 == nil }) {
-            objectWillChange.exchange(
-                .some((owner as? any ObservableObject)?.objectWillChange as? ObservableObjectPublisher))
+    @inlinable var afterChange: Broadcaster<Value, Never> {
+        changes.lock.withLock {
+            let broadcaster = laterChanges ?? Broadcaster(historyLimit: 1, initial: .some(visible))
+            laterChanges = broadcaster
+            return broadcaster
         }
-        return self
     }
 
-    @usableFromInline func announceChange() { objectWillChange.withLock { $0 }??.send() }
+    @inlinable @inline(__always) func learn(owner: AnyObject) {
+        if !isOwned.load(ordering: .acquiring) { adopt(owner: owner) }
+    }
+
+    @usableFromInline func adopt(owner: AnyObject) {
+        let publisher = (owner as? any ObservableObject)?.objectWillChange as? ObservableObjectPublisher
+        changes.lock.withLock {
+            guard !isOwned.load(ordering: .relaxed) else { return }
+            objectWillChange = publisher
+            isOwned.store(true, ordering: .releasing)
+        }
+    }
+
+    /// Keeps `assignment` going for as long as the property lives.
+    @usableFromInline func keep(_ assignment: AnyCancellable) {
+        changes.lock.withLock {
+            if assignments == nil { assignments = CancellableBag() }
+            return assignments
+        }?.insert(assignment)
+    }
 
     @inlinable func set(_ value: Value) {
-        announceChange()
-        willSet.inOrder { isDelayed in
-            let audience: Broadcaster<Value, Never>.Audience = willSet.admit(value)
+        if isOwned.load(ordering: .acquiring) { objectWillChange?.announceChange() }
+        let ownsGate = changes.gate.enter()
+        var displaced: (Value?, Value?)
+        let isNow = changes.takePlace(ownsGate: ownsGate) {
             // Reads see a nested write at once.
-            if isDelayed { visible.exchange(value) }
-            return audience
-        } deliver: { [self] audience in
-            willSet.deliver(value, to: audience)
-            visible.exchange(willSet.newest)
-            didSet.send(value)
+            displaced = (changes.remember(value), ownsGate ? nil : exchange(&visible, with: value))
+            return true
+        } later: {
+            { self.deliver(value) }
         }
+        if isNow {
+            deliver(value)
+            changes.leave()
+        }
+        release(displaced)
+    }
+
+    @inlinable @inline(__always) func deliver(_ value: Value) {
+        changes.deliver(value)
+        changes.lock.lock()
+        let (displaced, laterChanges) = (exchange(&visible, with: changes.newest.unsafelyUnwrapped), laterChanges)
+        changes.lock.unlock()
+        laterChanges?.storeAndSend(value)
+        release(displaced)
     }
 }

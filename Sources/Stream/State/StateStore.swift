@@ -1,112 +1,90 @@
-/// Work that a reducer asks a `StateStore` to do.
-public struct Effect<Action> {
-    fileprivate struct Step {
-        let id: AnyHashable?
-        let publisher: AnyPublisher<Action, Never>?
-    }
-
-    fileprivate let steps: [Step]
-
-    /// Nothing to do.
-    public static var none: Self { Self(steps: []) }
-
-    /// Sends the store each action that `publisher` publishes. With an `id`, it replaces the effect that has that id.
-    public static func run<P: Publisher<Action, Never>>(_ publisher: P, id: AnyHashable? = nil) -> Self {
-        Self(steps: [Step(id: id, publisher: publisher.eraseToAnyPublisher())])
-    }
-
-    /// Cancels the effect that has `id`, if one is running.
-    public static func cancel(id: AnyHashable) -> Self { Self(steps: [Step(id: id, publisher: nil)]) }
-
-    /// Does all of `effects`, starting them in order.
-    public static func merge(_ effects: Self...) -> Self { Self(steps: effects.flatMap(\.steps)) }
-}
-
 /// State that changes only by actions, which a reducer handles one at a time.
 ///
 /// Any thread may send. An action that is sent from inside an effect or a sink is handled after the current one, in
 /// order. Releasing the store cancels its effects.
 public final class StateStore<State, Action> {
-    private typealias Message = RunningEffects<Action>.Message
-
-    private let states: CurrentValueSubject<State, Never>
-    private let effects: RunningEffects<Action> = RunningEffects()
+    @usableFromInline let states: StateChanges<State>
+    @usableFromInline let effects: RunningEffects<Action>
 
     /// Creates a store. `reducer` changes the state for an action, and returns what else to do.
-    public init(_ initialState: State, reducer: @escaping @Sendable (inout State, Action) -> Effect<Action>) {
-        states = CurrentValueSubject(initialState)
-
-        let handler: Subscribers.Sink<Message, Never> = Subscribers.Sink(on: nil) { [states, effects] message in
+    ///
+    /// The state is changed in place, so an action copies none of it unless something still holds the old state. Inside
+    /// the reducer, read its argument and not the store.
+    @inlinable public init(_ initialState: State, reducer: @escaping @Sendable (inout State, Action) -> Effect<Action>) {
+        states = StateChanges(initialState)
+        effects = RunningEffects()
+        let handler = Subscribers.Sink<RunningEffects<Action>.Message, Never>(on: nil) { [states, effects] message in
             switch message {
             case .finished(let handle, let id): effects.forget(handle, id: id)
             case .action(let action, let sender):
                 // An action that was queued when its effect was cancelled is stale.
                 guard sender?.isClosed != true else { return }
-                var state: State = states.value
-                let effect: Effect<Action> = reducer(&state, action)
-                states.send(state)
-                for step in effect.steps { effects.perform(step) }
+                let effect = states.change { reducer(&$0, action) }
+                if !effect.steps.isEmpty { effects.perform(effect) }
             }
         }
         effects.messages.subscribe(handler)
         effects.handles.onClose(handler.cancel)
     }
 
-    deinit { effects.handles.close() }
+    deinit { effects.handles.cancel() }
 
-    /// The current state.
-    public var state: State { states.value }
+    /// The current state. A read waits for a reducer that is running on another thread, but never for a delivery.
+    @inlinable public var state: State { states.value }
 
     /// Publishes the current state, and then the state after each action, as `CurrentValueSubject` does.
-    public var publisher: AnyPublisher<State, Never> { states.eraseToAnyPublisher() }
+    @inlinable public var publisher: AnyPublisher<State, Never> { states.eraseToAnyPublisher() }
 
     /// Publishes a slice of the state, now and whenever it changes.
-    public func publisher<Slice: Equatable>(for slice: @escaping @Sendable (State) -> Slice) -> AnyPublisher<
-        Slice, Never
-    > {
+    @inlinable public func publisher<Slice: Equatable>(for slice: @escaping @Sendable (State) -> Slice)
+        -> AnyPublisher<Slice, Never>
+    {
         states.map(slice).removeDuplicates().eraseToAnyPublisher()
     }
 
     /// Handles `action` before returning, unless it is sent while another is being handled.
-    public func send(_ action: Action) { effects.messages.send(.action(action, sender: nil)) }
+    @inlinable public func send(_ action: Action) { effects.messages.send(.action(action, sender: nil)) }
 }
 
-/// The effects of one store. Each is known by an inlet that closes only when it is cancelled, not when it finishes.
-///
-/// Only the handling of messages touches it, and those take turns.
-private final class RunningEffects<Action> {
-    enum Message {
-        case action(Action, sender: Inlet?)
-        /// It queues behind the effect's last action, so that the effect can be cancelled until that has been handled.
-        case finished(Inlet, id: AnyHashable?)
-    }
-
-    let messages: PassthroughSubject<Message, Never> = PassthroughSubject()
-    let handles: InletSet = InletSet()
-    private var named: [AnyHashable: Inlet] = [:]
-
-    func perform(_ step: Effect<Action>.Step) {
-        if let id: AnyHashable = step.id, let replaced: Inlet = named.removeValue(forKey: id) {
-            replaced.cancel()
-            handles.remove(replaced)
-        }
-        guard let publisher: AnyPublisher<Action, Never> = step.publisher else { return }
-        let handle: Inlet = handles.add()
-        if let id: AnyHashable = step.id { named[id] = handle }
-        let sink: Subscribers.Sink<Action, Never> = Subscribers.Sink(on: nil) { [messages] in
-            messages.send(.action($0, sender: handle))
-        } onCompletion: { [messages, id = step.id] _ in
-            messages.send(.finished(handle, id: id))
-        }
-        handle.attach(Disconnection(connection: sink))
-        publisher.subscribe(sink)
-    }
-
-    func forget(_ handle: Inlet, id: AnyHashable?) {
-        if let id, named[id] === handle { named[id] = nil }
-        handles.remove(handle)
-    }
-}
-
-// Its state is in subjects, and its effects are touched by one message at a time.
+// Its state guards itself, and its effects are touched by one message at a time.
 extension StateStore: @unchecked Sendable where State: Sendable, Action: Sendable {}
+
+/// A current value that one caller at a time changes in place. The gate keeps readers out meanwhile.
+@usableFromInline final class StateChanges<State>: Publisher {
+    @usableFromInline typealias Output = State
+    @usableFromInline typealias Failure = Never
+
+    @usableFromInline let gate: Gate
+    @usableFromInline let broadcaster: Broadcaster<State, Never>
+
+    @inlinable init(_ state: State) {
+        gate = Gate()
+        broadcaster = Broadcaster(historyLimit: 1, initial: .some(state))
+    }
+
+    @inlinable var value: State { gate.withTurn { broadcaster.newest.unsafelyUnwrapped } }
+
+    @inlinable func change<Result>(_ body: (inout State) -> Result) -> Result {
+        // Deliveries come after the change, so that no read waits for them.
+        let ownsGate = broadcaster.gate.enter()
+        let (result, state, isNow) = gate.withTurn {
+            let result = body(&broadcaster.newest!)
+            let state = broadcaster.newest.unsafelyUnwrapped
+            // Its place in the order is taken before a subscriber can see the state, so that none gets it twice.
+            let isNow = broadcaster.reservePlace(ownsGate: ownsGate) {
+                true
+            } later: {
+                { self.broadcaster.deliver(state) }
+            }
+            return (result, state, isNow)
+        }
+        if isNow { broadcaster.deliver(state) }
+        if ownsGate || broadcaster.gate.enterOrNudge() { broadcaster.drainAndLeave() }
+        return result
+    }
+
+    @inlinable func receive<S: Subscriber<State, Never>>(subscriber: S) {
+        let receiver = Receiver.wrapping(subscriber)
+        gate.withTurn { broadcaster.enrolWithHistory(receiver, owner: nil) }.open()
+    }
+}

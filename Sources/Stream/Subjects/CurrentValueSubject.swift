@@ -9,38 +9,31 @@ public final class CurrentValueSubject<Output, Failure: Error>: Subject {
     @usableFromInline let broadcaster: Broadcaster<Output, Failure>
 
     /// Creates a subject that holds `value`.
-    public init(_ value: Output) {
+    @inlinable public init(_ value: Output) {
         broadcaster = Broadcaster(historyLimit: 1, initial: .some(value))
-        broadcaster.upstreams.start()
     }
+
+    deinit { broadcaster.cancelUpstreams() }
 
     /// The newest value. Setting it publishes it; after the completion, setting only stores it.
     @inlinable public var value: Output {
-        get { broadcaster.newest }
-        set {
-            broadcaster.send(newValue)
-            release(broadcaster.lock.withLock { broadcaster.completion == nil ? nil : broadcaster.remember(newValue) })
-        }
+        get { broadcaster.value }
+        set { broadcaster.storeAndSend(newValue, storesLate: true) }
     }
 
     /// Stores and publishes `value`. After the completion it does neither.
-    @inlinable public func send(_ value: Output) { broadcaster.send(value) }
+    @inlinable public func send(_ value: Output) { broadcaster.storeAndSend(value) }
 
     /// Ends the stream.
-    public func send(completion: Subscribers.Completion<Failure>) { broadcaster.send(completion: completion) }
+    @inlinable public func send(completion: Subscribers.Completion<Failure>) { broadcaster.send(completion: completion) }
 
     /// Takes the subscription of an upstream.
-    public func send(subscription: any Subscription) { broadcaster.upstreams.add(subscription) }
+    public func send(subscription: any Subscription) { broadcaster.addUpstream(subscription) }
 
     /// Attaches `subscriber`.
     @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-        broadcaster.attachWithHistory(subscriber, replaysAfterCompletion: false)
+        broadcaster.attachWithHistory(subscriber, owner: self)
     }
 }
 
 extension CurrentValueSubject: Sendable where Output: Sendable {}
-
-extension Broadcaster {
-    /// The newest value of a broadcaster that was made with an initial one.
-    @inlinable var newest: Output { lock.withLock { history.last.unsafelyUnwrapped } }
-}

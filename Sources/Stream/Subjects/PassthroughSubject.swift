@@ -13,6 +13,8 @@ public final class PassthroughSubject<Output, Failure: Error>: Subject {
         broadcaster = Broadcaster()
     }
 
+    deinit { broadcaster.cancelUpstreams() }
+
     /// Publishes `value`.
     @inlinable public func send(_ value: Output) { broadcaster.send(value) }
 
@@ -22,10 +24,10 @@ public final class PassthroughSubject<Output, Failure: Error>: Subject {
     }
 
     /// Takes the subscription of an upstream.
-    public func send(subscription: any Subscription) { broadcaster.upstreams.add(subscription) }
+    public func send(subscription: any Subscription) { broadcaster.addUpstream(subscription) }
 
     /// Attaches `subscriber`.
-    @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) { broadcaster.attach(subscriber) }
+    @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) { broadcaster.attach(subscriber, owner: self) }
 }
 
 extension PassthroughSubject: Sendable where Output: Sendable {}

@@ -7,25 +7,28 @@ public final class ReplaySubject<Output, Failure: Error>: Subject {
     @usableFromInline let broadcaster: Broadcaster<Output, Failure>
 
     /// Creates a subject that keeps up to `bufferSize` values. `Int.max` keeps all of them.
-    public init(bufferSize: Int) {
+    @inlinable public init(bufferSize: Int) {
         require(bufferSize >= 0, "ReplaySubject needs a bufferSize of zero or more, not \(bufferSize)")
         broadcaster = Broadcaster(historyLimit: bufferSize)
-        if bufferSize > 0 { broadcaster.upstreams.start() }
     }
 
+    deinit { broadcaster.cancelUpstreams() }
+
     /// Keeps and publishes `value`.
-    @inlinable public func send(_ value: Output) { broadcaster.send(value) }
+    @inlinable public func send(_ value: Output) {
+        if broadcaster.historyLimit > 0 { broadcaster.storeAndSend(value) } else { broadcaster.send(value) }
+    }
 
     /// Ends the stream.
-    public func send(completion: Subscribers.Completion<Failure>) { broadcaster.send(completion: completion) }
+    @inlinable public func send(completion: Subscribers.Completion<Failure>) { broadcaster.send(completion: completion) }
 
     /// Takes the subscription of an upstream.
-    public func send(subscription: any Subscription) { broadcaster.upstreams.add(subscription) }
+    public func send(subscription: any Subscription) { broadcaster.addUpstream(subscription) }
 
     /// Attaches `subscriber`.
-    @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-        guard broadcaster.historyLimit > 0 else { return broadcaster.attach(subscriber) }
-        broadcaster.attachWithHistory(subscriber, replaysAfterCompletion: true)
+    @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+        guard broadcaster.historyLimit > 0 else { return broadcaster.attach(subscriber, owner: self) }
+        broadcaster.attachWithHistory(subscriber, owner: self, replaysAfterCompletion: true)
     }
 }
 

@@ -1,28 +1,41 @@
 extension Publisher {
     /// Feeds `subject` until the result is cancelled or released.
-    public func subscribe<S: Subject<Output, Failure>>(_ subject: S) -> AnyCancellable {
-        let inlet: Inlet = Inlet()
-        subscribe(InletSubscriber(inlet, feeding: subject))
-        return AnyCancellable(inlet)
+    @inlinable public func subscribe<S: Subject<Output, Failure>>(_ subject: S) -> AnyCancellable {
+        let inlet = Inlet()
+        subscribe(SubjectFeeder(subject, through: inlet))
+        return AnyCancellable(watching: inlet as Link)
     }
 }
 
 extension AnySubscriber {
     /// Creates a subscriber that feeds `subject`.
-    public init<S: Subject<Input, Failure>>(_ subject: S) {
-        self.init(InletSubscriber(Inlet(), feeding: subject))
+    @inlinable public init<S: Subject<Input, Failure>>(_ subject: S) {
+        self.init(SubjectFeeder(subject, through: Inlet()))
     }
 }
 
-extension InletSubscriber {
-    init<S: Subject<Input, Failure>>(_ inlet: Inlet, feeding subject: S) {
-        self.init(inlet) {
-            subject.send(subscription: inlet)
-        } onValue: { value in
-            subject.send(value)
-            return .none
-        } onCompletion: {
-            subject.send(completion: $0)
-        }
+/// Feeds a subject, and hears nothing once its inlet is closed.
+@usableFromInline struct SubjectFeeder<Target: Subject>: Subscriber {
+    @usableFromInline let subject: Target
+    @usableFromInline let inlet: Inlet
+
+    @inlinable init(_ subject: Target, through inlet: Inlet) {
+        self.subject = subject
+        self.inlet = inlet
+    }
+
+    @inlinable var combineIdentifier: CombineIdentifier { inlet.combineIdentifier }
+
+    @inlinable func receive(subscription: any Subscription) {
+        if inlet.attach(subscription) { subject.send(subscription: inlet as Link) }
+    }
+
+    @inlinable func receive(_ input: Target.Output) -> Subscribers.Demand {
+        if inlet.admitsValue() { subject.send(input) }
+        return .none
+    }
+
+    @inlinable func receive(completion: Subscribers.Completion<Target.Failure>) {
+        if inlet.finish() { subject.send(completion: completion) }
     }
 }

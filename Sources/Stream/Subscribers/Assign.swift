@@ -5,22 +5,24 @@ extension Publisher where Failure == Never {
     /// `assign(to:onWeak:)` there.
     ///
     /// - Demand: asks for everything.
-    public func assign<Root>(
+    @_disfavoredOverload @inlinable @inline(__always) public func assign<Root>(
         to keyPath: ReferenceWritableKeyPath<Root, Output>, on object: Root,
         isolation: isolated (any Actor)? = #isolation
     ) -> AnyCancellable {
-        Subscribers.Sink(on: isolation) { object[keyPath: keyPath] = $0 }.attach(to: self, from: isolation)
+        let writer = PropertyWriter(keyPath)
+        return Subscribers.Sink(on: isolation) { writer.write(object, $0) }.attach(to: self, from: isolation)
     }
 
     /// Writes each value to a property of `object` for as long as that lives, on the caller's actor if it has one.
     ///
     /// - Demand: asks for everything.
-    public func assign<Root: AnyObject>(
+    @_disfavoredOverload @inlinable @inline(__always) public func assign<Root: AnyObject>(
         to keyPath: ReferenceWritableKeyPath<Root, Output>, onWeak object: Root,
         isolation: isolated (any Actor)? = #isolation
     ) -> AnyCancellable {
-        Subscribers.Sink(on: isolation) { [weak object] in object?[keyPath: keyPath] = $0 }.attach(
-            to: self, from: isolation)
+        let writer = PropertyWriter(keyPath)
+        return Subscribers.Sink(on: isolation) { [weak object] in if let object { writer.write(object, $0) } }
+            .attach(to: self, from: isolation)
     }
 }
 
@@ -33,11 +35,11 @@ extension Subscribers {
         /// The property that is written.
         public let keyPath: ReferenceWritableKeyPath<Root, Input>
         // All properties are constant, and these two guard their own state.
-        private let target: Locked<Root?>
-        private let sink: Sink<Input, Never>
+        @usableFromInline let target: Locked<Root?>
+        @usableFromInline let sink: Sink<Input, Never>
 
         /// Creates a subscriber that writes on the caller's actor, if it has one.
-        public init(
+        @inlinable public init(
             object: Root, keyPath: ReferenceWritableKeyPath<Root, Input>, isolation: isolated (any Actor)? = #isolation
         ) {
             let target: Locked<Root?> = Locked(object)
@@ -60,7 +62,7 @@ extension Subscribers {
         public func receive(subscription: any Subscription) { sink.receive(subscription: subscription) }
 
         /// Writes the value.
-        public func receive(_ input: Input) -> Demand { sink.receive(input) }
+        @inlinable public func receive(_ input: Input) -> Demand { sink.receive(input) }
 
         /// Releases the object.
         public func receive(completion: Completion<Never>) { sink.receive(completion: completion) }

@@ -1,6 +1,8 @@
 /// Holds cancellables for any number of threads, and cancels them when it is released.
+///
+/// As it grows it drops the sinks that have ended and the tokens that were cancelled, so it may live as long as a service.
 public final class CancellableBag: Cancellable, Sendable {
-    private let members: Locked<[AnyCancellable]> = Locked([])
+    private let members = Locked(ContiguousArray<AnyCancellable>())
 
     /// Creates an empty bag.
     public init() {}
@@ -12,12 +14,12 @@ public final class CancellableBag: Cancellable, Sendable {
         for member in members.exchange([]) { member.cancel() }
     }
 
-    fileprivate func insert(_ member: AnyCancellable) {
-        members.withLock { $0.append(member) }
+    @usableFromInline func insert(_ member: AnyCancellable) {
+        release(members.withLock { $0.append(member, droppingThoseThat: \.isOver) })
     }
 }
 
 extension Cancellable {
     /// Keeps the work going until `bag` is cancelled or released.
-    public func store(in bag: CancellableBag) { bag.insert(AnyCancellable(self)) }
+    @inlinable public func store(in bag: CancellableBag) { bag.insert(token) }
 }

@@ -33,7 +33,7 @@ extension Publisher where Failure == Never {
 
 extension Subscribers {
     /// The subscriber behind `sink`.
-    public final class Sink<Input, Failure: Error>: Subscriber, Cancellable, CustomStringConvertible, UpstreamHolder,
+    public final class Sink<Input, Failure: Error>: Subscriber, Cancellable, CustomStringConvertible, FiniteWork,
         @unchecked Sendable
     {
         // `uses` protects the closures: it counts the calls in progress, and the last one out of a closed sink frees them.
@@ -41,10 +41,11 @@ extension Subscribers {
         @inlinable static var closed: Int { .min }
         @inlinable static var freed: Int { .min / 2 }
 
-        @usableFromInline let uses: Atomic<Int> = Atomic(0)
-        @usableFromInline let lock: Lock = Lock()
-        @usableFromInline let phase: Atomic<UpstreamPhase> = Atomic(.waiting)
-        @usableFromInline @exclusivity(unchecked) var upstream: any Subscription = NoUpstream()
+        @usableFromInline let uses: Atomic<Int>
+        /// Guards the two variables below it. They are inline, which saves an inlet for every subscription.
+        @usableFromInline let lock: Lock
+        @usableFromInline @exclusivity(unchecked) var upstream: Link?
+        @usableFromInline @exclusivity(unchecked) var phase: Inlet.Phase
         @usableFromInline let queue: ActorQueue?
         @usableFromInline @exclusivity(unchecked) var onValue: Callback<Input>?
         @usableFromInline @exclusivity(unchecked) var onCompletion: ((Completion<Failure>) -> Void)?
@@ -67,6 +68,10 @@ extension Subscribers {
             on actor: (any Actor)?, onValue: Callback<Input>,
             onCompletion: ((Completion<Failure>) -> Void)? = nil
         ) {
+            uses = Atomic(0)
+            lock = Lock()
+            upstream = nil
+            phase = .waiting
             self.onCompletion = onCompletion
             guard let actor else {
                 self.queue = nil
@@ -75,11 +80,13 @@ extension Subscribers {
             }
             let queue: ActorQueue = ActorQueue(actor)
             self.queue = queue
-            self.onValue = Callback { input in queue.submit { onValue.body(input) } }
+            self.onValue = Callback { input in
+                if queue.isClear { onValue.body(input) } else { queue.enqueue { onValue.body(input) } }
+            }
         }
 
         /// Creates a sink that calls plain closures on `actor`.
-        convenience init(
+        @inlinable convenience init(
             on actor: (any Actor)?, _ onValue: @escaping (Input) -> Void,
             onCompletion: ((Completion<Failure>) -> Void)? = nil
         ) {
@@ -104,8 +111,13 @@ extension Subscribers {
         public var description: String { "Sink" }
 
         /// Asks for everything. A second subscription is cancelled.
-        @inlinable public func receive(subscription: any Subscription) {
-            if keep(subscription) { subscription.request(.unlimited) }
+        @inlinable @inline(__always) public func receive(subscription: any Subscription) {
+            let link = Link.to(subscription)
+            lock.lock()
+            let isFirst = phase == .waiting
+            if isFirst { (upstream, phase) = (link, .attached) }
+            lock.unlock()
+            if isFirst { link.request(.unlimited) } else { link.cancel() }
         }
 
         /// Calls the closure for values.
@@ -116,21 +128,31 @@ extension Subscribers {
 
         /// Calls the closure for the completion, and releases both closures.
         @inlinable public func receive(completion: Completion<Failure>) {
-            guard finish() else { return }
+            guard detach().wasOpen else { return }
             if let queue { queue.submit { self.deliver(completion) } } else { deliver(completion) }
         }
 
         /// Stops the stream, discards what is queued for the actor, and releases the closures.
         @inlinable public func cancel() {
             silence()
-            close(cancelling: true)
+            detach().link?.cancel()
+        }
+
+        @usableFromInline var isOver: Bool { uses.load(ordering: .relaxed) < 0 }
+
+        @inlinable @inline(__always) func detach() -> (wasOpen: Bool, link: Link?) {
+            lock.lock()
+            defer { lock.unlock() }
+            return (exchange(&phase, with: .closed) != .closed, upstream.take())
         }
 
         @inlinable func attach<P: Publisher<Input, Failure>>(to publisher: P, from caller: (any Actor)?)
             -> AnyCancellable
         {
-            if let queue { queue.trusting(caller) { publisher.subscribe(self) } } else { publisher.subscribe(self) }
-            return AnyCancellable { self.cancel() }
+            queue?.trust(caller)
+            publisher.subscribe(self)
+            queue?.trust(nil)
+            return AnyCancellable(watching: self)
         }
 
         @inlinable func deliver(_ completion: Completion<Failure>) {

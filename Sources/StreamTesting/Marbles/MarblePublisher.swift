@@ -7,19 +7,19 @@ public struct MarblePublisher<Output, Failure: Error>: Publisher {
 
     /// Attaches `subscriber`.
     public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-        let demand: Locked<Subscribers.Demand> = Locked(.none)
-        source.handleEvents(
-            receiveSubscription: { [log] _ in log.add(.subscription) },
-            receiveCancel: { [log] in log.add(.cancel) },
-            receiveRequest: { [log] more in
-                // Adding to unlimited demand changes nothing, so no test should depend on whether an operator does.
-                let wasLimited: Bool = demand.withLock { demand in
-                    defer { demand += more }
-                    return demand != .unlimited
-                }
-                if wasLimited { log.add(.request(more)) }
+        let demand = Locked(Subscribers.Demand.none)
+        source.subscribe(subscriber) { [log] in
+            log.add(.subscription)
+        } onRequest: { [log] more in
+            // Adding to unlimited demand changes nothing, so no test should depend on whether an operator does.
+            let wasLimited = demand.withLock { demand in
+                defer { demand += more }
+                return demand != .unlimited
             }
-        ).subscribe(subscriber)
+            if wasLimited { log.add(.request(more)) }
+        } onCancel: { [log] in
+            log.add(.cancel)
+        }
     }
 }
 

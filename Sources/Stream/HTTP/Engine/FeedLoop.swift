@@ -8,7 +8,6 @@ final class FeedLoop<Clock: Scheduler & Sendable>: @unchecked Sendable {
         var step: (() -> Bool)?
         var isScheduled: Bool = false
         var wasWoken: Bool = false
-        var alarmTime: Time?
         var cancelWork: (() -> Void)?
     }
 
@@ -16,13 +15,13 @@ final class FeedLoop<Clock: Scheduler & Sendable>: @unchecked Sendable {
     private static var stepsPerTurn: Int { 1024 }
 
     private let scheduler: Clock
-    private let alarm: Alarm<Clock>
+    private var alarm: Alarm<Clock>?
     private let state: Locked<State> = Locked(State())
 
     /// When `inlets` closes, the loop cancels the work in flight and lets go of the feed.
-    init(scheduler: Clock, endingWith inlets: InletSet) {
+    init(scheduler: Clock, endingWith inlets: LinkSet) {
         self.scheduler = scheduler
-        alarm = Alarm(on: scheduler, endingWith: inlets)
+        alarm = Alarm(on: scheduler, endingWith: inlets) { _, _ in self.wake() }
         inlets.onClose { self.state.exchange(State()).cancelWork?() }
     }
 
@@ -50,12 +49,7 @@ final class FeedLoop<Clock: Scheduler & Sendable>: @unchecked Sendable {
     ///
     /// An earlier alarm is left alone, so thousands of polls a second share one timer.
     func wake(by time: Time) {
-        if let alarmTime: Time = state.withLock({ $0.alarmTime }), alarmTime <= time { return }
-        state.withLock { $0.alarmTime = time }
-        alarm.set(at: time) { [self] in
-            state.withLock { $0.alarmTime = nil }
-            wake()
-        }
+        alarm?.ring(by: time)
     }
 
     /// Registers how to cancel the work now in flight, in place of the last.

@@ -45,9 +45,10 @@ final class FeedSubscription<Message, Clock: Scheduler & Sendable> {
 
     static func start(_ feed: Feed<Message>, on scheduler: Clock, for subscriber: some Subscriber<Output, FeedError>) {
         let outlet: Outlet<Output, FeedError> = Outlet(subscriber)
-        let loop: FeedLoop<Clock> = FeedLoop(scheduler: scheduler, endingWith: outlet.inlets)
+        let loop: FeedLoop<Clock> = FeedLoop(scheduler: scheduler, endingWith: outlet)
         loop.install(step: FeedSubscription(feed: feed, loop: loop, outlet: outlet).step)
-        outlet.open { _ in loop.wake() }
+        outlet.onRequest { _, _ in loop.wake() }
+        outlet.open()
     }
 
     /// Does one thing, and says whether there may be more to do.

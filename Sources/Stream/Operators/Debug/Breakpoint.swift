@@ -2,7 +2,7 @@ extension Publisher {
     /// Raises `SIGTRAP` when a closure returns true. That stops in a debugger, and ends the process without one.
     ///
     /// - Demand: passed on unchanged.
-    @preconcurrency public func breakpoint(
+    @preconcurrency @inlinable public func breakpoint(
         receiveSubscription: (@Sendable (any Subscription) -> Bool)? = nil,
         receiveOutput: (@Sendable (Output) -> Bool)? = nil,
         receiveCompletion: (@Sendable (Subscribers.Completion<Failure>) -> Bool)? = nil
@@ -13,7 +13,7 @@ extension Publisher {
     }
 
     /// Raises `SIGTRAP` on a failure.
-    public func breakpointOnError() -> Publishers.Breakpoint<Self> {
+    @inlinable public func breakpointOnError() -> Publishers.Breakpoint<Self> {
         breakpoint(receiveCompletion: { $0.error != nil })
     }
 }
@@ -36,7 +36,7 @@ extension Publishers {
         public let receiveCompletion: (@Sendable (Subscribers.Completion<Upstream.Failure>) -> Bool)?
 
         /// Creates the publisher from its parts.
-        @preconcurrency public init(
+        @preconcurrency @inlinable public init(
             upstream: Upstream, receiveSubscription: (@Sendable (any Subscription) -> Bool)? = nil,
             receiveOutput: (@Sendable (Upstream.Output) -> Bool)? = nil,
             receiveCompletion: (@Sendable (Subscribers.Completion<Upstream.Failure>) -> Bool)? = nil
@@ -48,7 +48,7 @@ extension Publishers {
         }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+        @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             func stop<Signal>(when test: ((Signal) -> Bool)?) -> (Signal) -> Void {
                 { if test?($0) == true { stopInDebugger() } }
             }

@@ -2,7 +2,7 @@ extension Publisher {
     /// Calls a closure just before each signal is passed on. Demand that the subscriber returns counts as a request.
     ///
     /// - Demand: passed on unchanged.
-    @preconcurrency public func handleEvents(
+    @preconcurrency @inlinable public func handleEvents(
         receiveSubscription: (@Sendable (any Subscription) -> Void)? = nil,
         receiveOutput: (@Sendable (Output) -> Void)? = nil,
         receiveCompletion: (@Sendable (Subscribers.Completion<Failure>) -> Void)? = nil,
@@ -37,7 +37,7 @@ extension Publishers {
         public var receiveRequest: (@Sendable (Subscribers.Demand) -> Void)?
 
         /// Creates the publisher from its parts.
-        @preconcurrency public init(
+        @preconcurrency @inlinable public init(
             upstream: Upstream, receiveSubscription: (@Sendable (any Subscription) -> Void)? = nil,
             receiveOutput: (@Sendable (Upstream.Output) -> Void)? = nil,
             receiveCompletion: (@Sendable (Subscribers.Completion<Upstream.Failure>) -> Void)? = nil,
@@ -53,7 +53,7 @@ extension Publishers {
         }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+        @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             upstream.subscribe(
                 ObservingStage(
                     subscriber, onSubscription: receiveSubscription, onValue: receiveOutput,

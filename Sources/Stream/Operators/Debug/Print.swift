@@ -2,7 +2,7 @@ extension Publisher {
     /// Writes a line for each signal, to `stream` or to standard output.
     ///
     /// - Demand: passed on unchanged.
-    public func print(_ prefix: String = "", to stream: (any TextOutputStream)? = nil) -> Publishers.Print<Self> {
+    @inlinable public func print(_ prefix: String = "", to stream: (any TextOutputStream)? = nil) -> Publishers.Print<Self> {
         Publishers.Print(upstream: self, prefix: prefix, to: stream)
     }
 }
@@ -23,17 +23,17 @@ extension Publishers {
         public let stream: (any TextOutputStream)?
 
         /// Creates the publisher from its parts.
-        public init(upstream: Upstream, prefix: String, to stream: (any TextOutputStream)? = nil) {
+        @inlinable public init(upstream: Upstream, prefix: String, to stream: (any TextOutputStream)? = nil) {
             self.upstream = upstream
             self.prefix = prefix
             self.stream = stream
         }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+        @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             // Requests can come from any thread, so the lines take turns, as values do.
-            let lines: PassthroughSubject<String, Never> = PassthroughSubject()
-            let target: Cell<(any TextOutputStream)?> = Cell(stream)
+            let lines = PassthroughSubject<String, Never>()
+            let target = Cell(stream)
             let lead: String = prefix.isEmpty ? "" : prefix + ": "
             lines.subscribe(
                 Subscribers.Sink(on: nil) { line in

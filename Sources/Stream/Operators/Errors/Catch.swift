@@ -2,14 +2,14 @@ extension Publisher {
     /// Goes on with the publisher that `handler` returns, in place of a failure.
     ///
     /// - Demand: passed on unchanged. The replacement gets what is still unmet.
-    @preconcurrency public func `catch`<P: Publisher>(_ handler: @escaping @Sendable (Failure) -> P)
+    @preconcurrency @inlinable public func `catch`<P: Publisher>(_ handler: @escaping @Sendable (Failure) -> P)
         -> Publishers.Catch<Self, P> where P.Output == Output
     {
         Publishers.Catch(upstream: self, handler: handler)
     }
 
     /// Like `catch`, but a thrown error fails the stream.
-    @preconcurrency public func tryCatch<P: Publisher>(_ handler: @escaping @Sendable (Failure) throws -> P)
+    @preconcurrency @inlinable public func tryCatch<P: Publisher>(_ handler: @escaping @Sendable (Failure) throws -> P)
         -> Publishers.TryCatch<Self, P> where P.Output == Output
     {
         Publishers.TryCatch(upstream: self, handler: handler)
@@ -31,20 +31,18 @@ extension Publishers {
         public let handler: @Sendable (Upstream.Failure) -> NewPublisher
 
         /// Creates the publisher from its parts.
-        @preconcurrency public init(upstream: Upstream, handler: @escaping @Sendable (Upstream.Failure) -> NewPublisher)
+        @preconcurrency @inlinable public init(upstream: Upstream, handler: @escaping @Sendable (Upstream.Failure) -> NewPublisher)
         {
             self.upstream = upstream
             self.handler = handler
         }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            let switcher: Switcher<Output, Failure> = Switcher(subscriber)
-            switcher.open(with: upstream) { [handler] completion in
-                guard let error: Upstream.Failure = completion.error else {
-                    return switcher.outlet.send(completion: .finished)
-                }
-                switcher.end(with: handler(error))
+        @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+            let switcher = Switcher(receiver: .wrapping(subscriber))
+            switcher.follow(upstream) { [handler] completion in
+                guard let error = completion.error else { return switcher.send(completion: .finished) }
+                switcher.end(following: handler(error))
             }
         }
     }
@@ -67,7 +65,7 @@ extension Publishers {
         public let handler: @Sendable (Upstream.Failure) throws -> NewPublisher
 
         /// Creates the publisher from its parts.
-        @preconcurrency public init(
+        @preconcurrency @inlinable public init(
             upstream: Upstream, handler: @escaping @Sendable (Upstream.Failure) throws -> NewPublisher
         ) {
             self.upstream = upstream
@@ -75,16 +73,14 @@ extension Publishers {
         }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            let switcher: Switcher<Output, Failure> = Switcher(subscriber)
-            switcher.open(with: upstream) { [handler] completion in
-                guard let error: Upstream.Failure = completion.error else {
-                    return switcher.outlet.send(completion: .finished)
-                }
+        @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+            let switcher = Switcher(receiver: .wrapping(subscriber))
+            switcher.follow(upstream) { [handler] completion in
+                guard let error = completion.error else { return switcher.send(completion: .finished) }
                 do {
-                    switcher.end(with: try handler(error).mapError { $0 as any Error })
+                    switcher.end(following: try handler(error).mapError { $0 as any Error })
                 } catch {
-                    switcher.outlet.send(completion: .failure(error))
+                    switcher.send(completion: .failure(error))
                 }
             }
         }

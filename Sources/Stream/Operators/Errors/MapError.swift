@@ -11,7 +11,7 @@ extension Publisher {
     /// Treats a failure as a programmer's error, and traps with `prefix` and the error.
     ///
     /// - Demand: passed on unchanged.
-    public func assertNoFailure(_ prefix: String = "", file: StaticString = #file, line: UInt = #line)
+    @inlinable public func assertNoFailure(_ prefix: String = "", file: StaticString = #file, line: UInt = #line)
         -> Publishers.AssertNoFailure<Self>
     {
         Publishers.AssertNoFailure(upstream: self, prefix: prefix, file: file, line: line)
@@ -52,7 +52,7 @@ extension Publishers {
         }
 
         /// Creates the publisher from its parts.
-        @preconcurrency public init(upstream: Upstream, _ map: @escaping @Sendable (Upstream.Failure) -> Failure) {
+        @preconcurrency @inlinable public init(upstream: Upstream, _ map: @escaping @Sendable (Upstream.Failure) -> Failure) {
             self.init(upstream: upstream, transform: map)
         }
     }
@@ -76,11 +76,13 @@ extension Publishers {
 
         /// Attaches `subscriber`.
         @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+            // The usual way to write one value that may fail keeps the light path of `Just`.
+            if Upstream.self == Just<Output>.self { return subscriber.receive(only: unsafeBitCast(upstream, to: Just<Output>.self).output) }
             upstream.subscribe(CompletionStage(subscriber) { _ in .finished })
         }
 
         /// Claims another error type instead.
-        public func setFailureType<E: Error>(to failure: E.Type) -> Publishers.SetFailureType<Upstream, E> {
+        @inlinable public func setFailureType<E: Error>(to failure: E.Type) -> Publishers.SetFailureType<Upstream, E> {
             Publishers.SetFailureType(upstream: upstream)
         }
     }
@@ -108,7 +110,7 @@ extension Publishers {
         public let line: UInt
 
         /// Creates the publisher from its parts.
-        public init(upstream: Upstream, prefix: String, file: StaticString, line: UInt) {
+        @inlinable public init(upstream: Upstream, prefix: String, file: StaticString, line: UInt) {
             self.upstream = upstream
             self.prefix = prefix
             self.file = file
@@ -116,7 +118,7 @@ extension Publishers {
         }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+        @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             upstream.subscribe(
                 CompletionStage(subscriber) { [prefix, file, line] completion in
                     completion.mapError {

@@ -2,7 +2,7 @@ extension Publisher {
     /// Publishes `output` and finishes, in place of a failure.
     ///
     /// - Demand: passed on unchanged. The replacement waits for a request.
-    public func replaceError(with output: Output) -> Publishers.ReplaceError<Self> {
+    @inlinable public func replaceError(with output: Output) -> Publishers.ReplaceError<Self> {
         Publishers.ReplaceError(upstream: self, output: output)
     }
 }
@@ -21,20 +21,19 @@ extension Publishers {
         public let output: Upstream.Output
 
         /// Creates the publisher from its parts.
-        public init(upstream: Upstream, output: Upstream.Output) {
+        @inlinable public init(upstream: Upstream, output: Upstream.Output) {
             self.upstream = upstream
             self.output = output
         }
 
         /// Attaches `subscriber`.
-        @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            let outlet: Outlet<Output, Never> = Outlet(subscriber)
-            outlet.open(forwardingDemandTo: upstream) { value in
-                outlet.send(value)
-                return .none
-            } onCompletion: { [output] in
-                outlet.finish(with: $0.error == nil ? nil : .some(output))
-            }
+        @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+            upstream.subscribe(
+                TrailingStage(subscriber, state: output) { _, value in
+                    .some(value)
+                } end: { output, completion in
+                    .success(completion.error == nil ? nil : .some(output))
+                })
         }
     }
 }

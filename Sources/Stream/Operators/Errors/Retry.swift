@@ -2,7 +2,7 @@ extension Publisher {
     /// Subscribes again at once after a failure, up to `retries` times in all. A negative count means for ever.
     ///
     /// - Demand: passed on unchanged. Each attempt gets what is still unmet.
-    public func retry(_ retries: Int) -> Publishers.Retry<Self> { Publishers.Retry(upstream: self, retries: retries) }
+    @inlinable public func retry(_ retries: Int) -> Publishers.Retry<Self> { Publishers.Retry(upstream: self, retries: retries) }
 }
 
 extension Publishers {
@@ -19,26 +19,20 @@ extension Publishers {
         public let retries: Int?
 
         /// Creates the publisher from its parts.
-        public init(upstream: Upstream, retries: Int?) {
+        @inlinable public init(upstream: Upstream, retries: Int?) {
             self.upstream = upstream
             self.retries = retries
         }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            let switcher: Switcher<Output, Failure> = Switcher(subscriber)
-            switcher.open()
-            attempt(with: switcher, retriesLeft: retries ?? -1)
+        @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+            attempt(with: Sequencer(receiver: .wrapping(subscriber)), retriesLeft: retries ?? -1)
         }
 
-        private func attempt(with switcher: Switcher<Output, Failure>, retriesLeft: Int) {
-            switcher.inLoop {
-                switcher.follow(upstream) { completion in
-                    guard completion.error != nil, retriesLeft != 0 else {
-                        return switcher.outlet.send(completion: completion)
-                    }
-                    attempt(with: switcher, retriesLeft: retriesLeft > 0 ? retriesLeft - 1 : retriesLeft)
-                }
+        @inlinable func attempt(with sequencer: Sequencer<Output, Failure>, retriesLeft: Int) {
+            sequencer.follow(upstream) { completion in
+                guard completion.error != nil, retriesLeft != 0 else { return sequencer.send(completion: completion) }
+                sequencer.inLoop(Job { attempt(with: sequencer, retriesLeft: retriesLeft > 0 ? retriesLeft - 1 : -1) })
             }
         }
     }

@@ -4,7 +4,7 @@ extension Publisher {
     /// A value resets the count of failures, so a source that recovers starts again from the shortest wait.
     ///
     /// - Demand: passed on unchanged. Each attempt gets what is still unmet.
-    @preconcurrency public func retry<S: Scheduler>(_ policy: RetryPolicy, scheduler: S)
+    @preconcurrency @inlinable public func retry<S: Scheduler>(_ policy: RetryPolicy, scheduler: S)
         -> Publishers.RetryWithPolicy<Self, S> where Output: Sendable
     {
         Publishers.RetryWithPolicy(upstream: self, policy: policy, scheduler: scheduler)
@@ -19,35 +19,64 @@ extension Publishers {
         /// The type of the error.
         public typealias Failure = Upstream.Failure
 
-        let upstream: Upstream
-        let policy: RetryPolicy
-        let scheduler: Context
+        @usableFromInline let upstream: Upstream
+        @usableFromInline let policy: RetryPolicy
+        @usableFromInline let scheduler: Context
 
-        /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            let switcher: Switcher<Output, Failure> = Switcher(subscriber)
-            switcher.open()
-            attempt(with: switcher, alarm: Alarm(on: scheduler, endingWith: switcher.outlet.inlets), failures: 0)
+        @inlinable init(upstream: Upstream, policy: RetryPolicy, scheduler: Context) {
+            self.upstream = upstream
+            self.policy = policy
+            self.scheduler = scheduler
         }
 
-        private func attempt(with switcher: Switcher<Output, Failure>, alarm: Alarm<Context>, failures: Int) {
-            let failures: Cell<Int> = Cell(failures)
-            let counted: Filter<Upstream> = upstream.filter { _ in
-                failures.value = 0
-                return true
-            }
-            switcher.inLoop {
-                switcher.follow(counted) { completion in
-                    guard let error: Failure = completion.error,
-                        let delay: Double = policy.delay(beforeRetry: failures.value + 1, after: error)
-                    else { return switcher.outlet.send(completion: completion) }
-                    alarm.set(after: .seconds(delay)) {
-                        attempt(with: switcher, alarm: alarm, failures: failures.value + 1)
-                    }
-                }
+        /// Attaches `subscriber`.
+        @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+            let sequencer = Sequencer(receiver: .wrapping(subscriber))
+            let backoff = Backoff(policy, on: scheduler, endingWith: sequencer)
+            attempt(with: sequencer, backoff: backoff)
+        }
+
+        @inlinable func attempt(with sequencer: Sequencer<Output, Failure>, backoff: Backoff<Context>) {
+            let counted = Publishers.Map(
+                upstream: upstream,
+                transform: assumingSendable { value in
+                    backoff.failuresInARow = 0
+                    return value
+                })
+            sequencer.follow(counted) { completion in
+                let retry = Job { attempt(with: sequencer, backoff: backoff) }
+                if let error = completion.error, backoff.wait(after: error, then: { sequencer.inLoop(retry) }) { return }
+                sequencer.send(completion: completion)
             }
         }
     }
 }
 
 extension Publishers.RetryWithPolicy: Sendable where Upstream: Sendable, Context: Sendable {}
+
+/// The waits of one subscription. Its attempts come one after another, so only the alarm's action needs a lock.
+@usableFromInline final class Backoff<Context: Scheduler> {
+    @usableFromInline @exclusivity(unchecked) var failuresInARow = 0
+    private let policy: RetryPolicy
+    private let scheduler: Context
+    private let retry = Locked<Job?>(nil)
+    private let alarm: Alarm<Context>
+
+    @usableFromInline init(_ policy: RetryPolicy, on scheduler: Context, endingWith owner: LinkSet) {
+        self.policy = policy
+        self.scheduler = scheduler
+        alarm = Alarm(on: scheduler, endingWith: owner) { [retry] _, _ in retry.exchange(nil)?.body() }
+        owner.onClose { [retry] in retry.exchange(nil) }
+    }
+
+    /// Returns false if the policy gives up.
+    @usableFromInline func wait(after error: any Error, then action: @escaping () -> Void) -> Bool {
+        failuresInARow += 1
+        guard let delay = policy.delay(beforeRetry: failuresInARow, after: error) else { return false }
+        retry.exchange(Job(action))
+        alarm.ring(by: scheduler.now.advanced(by: .seconds(delay)))
+        // The job holds this object, and a cancel may have come just before it was stored.
+        if alarm.isOver { retry.exchange(nil) }
+        return true
+    }
+}

@@ -9,7 +9,7 @@ extension Publisher {
     }
 
     /// Like `compactMap`, but a thrown error cancels the upstream and fails the stream.
-    @preconcurrency public func tryCompactMap<T>(_ transform: @escaping @Sendable (Output) throws -> T?)
+    @preconcurrency @inlinable public func tryCompactMap<T>(_ transform: @escaping @Sendable (Output) throws -> T?)
         -> Publishers.TryCompactMap<Self, T>
     {
         Publishers.TryCompactMap(upstream: self, transform: transform)
@@ -56,7 +56,7 @@ extension Publishers {
         public let transform: @Sendable (Upstream.Output) throws -> Output?
 
         /// Creates the publisher from its parts.
-        @preconcurrency public init(
+        @preconcurrency @inlinable public init(
             upstream: Upstream, transform: @escaping @Sendable (Upstream.Output) throws -> Output?
         ) {
             self.upstream = upstream
@@ -64,7 +64,7 @@ extension Publishers {
         }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+        @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             upstream.subscribe(
                 StoppingStage(subscriber, throwingStep: { [transform] in try transform($0).map(Step.emit) ?? .skip }))
         }
@@ -85,6 +85,7 @@ extension Publishers.TryCompactMap: Sendable where Upstream: Sendable {}
     }
 
     @inlinable func receive(_ input: Input) -> Subscribers.Demand {
-        transform(input).map(downstream.receive(_:)) ?? .max(1)
+        guard let output = transform(input) else { return .max(1) }
+        return downstream.receive(output)
     }
 }

@@ -9,7 +9,7 @@ extension Publisher {
     }
 
     /// Like `filter`, but a thrown error cancels the upstream and fails the stream.
-    @preconcurrency public func tryFilter(_ isIncluded: @escaping @Sendable (Output) throws -> Bool)
+    @preconcurrency @inlinable public func tryFilter(_ isIncluded: @escaping @Sendable (Output) throws -> Bool)
         -> Publishers.TryFilter<Self>
     {
         Publishers.TryFilter(upstream: self, isIncluded: isIncluded)
@@ -60,7 +60,7 @@ extension Publishers {
         public let isIncluded: @Sendable (Upstream.Output) throws -> Bool
 
         /// Creates the publisher from its parts.
-        @preconcurrency public init(
+        @preconcurrency @inlinable public init(
             upstream: Upstream, isIncluded: @escaping @Sendable (Upstream.Output) throws -> Bool
         ) {
             self.upstream = upstream
@@ -68,7 +68,7 @@ extension Publishers {
         }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+        @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             upstream.subscribe(
                 StoppingStage(subscriber, throwingStep: { [isIncluded] in try isIncluded($0) ? .emit($0) : .skip }))
         }

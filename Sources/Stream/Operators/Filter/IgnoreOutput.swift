@@ -2,7 +2,7 @@ extension Publisher {
     /// Drops every value, and passes on the completion.
     ///
     /// - Demand: asks for everything.
-    public func ignoreOutput() -> Publishers.IgnoreOutput<Self> { Publishers.IgnoreOutput(upstream: self) }
+    @inlinable public func ignoreOutput() -> Publishers.IgnoreOutput<Self> { Publishers.IgnoreOutput(upstream: self) }
 }
 
 extension Publishers {
@@ -17,14 +17,13 @@ extension Publishers {
         public let upstream: Upstream
 
         /// Creates the publisher from its parts.
-        public init(upstream: Upstream) {
+        @inlinable public init(upstream: Upstream) {
             self.upstream = upstream
         }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            let outlet: Outlet<Never, Failure> = Outlet(subscriber)
-            outlet.open(consuming: upstream, onValue: { _ in }, onCompletion: outlet.send(completion:))
+        @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+            upstream.subscribe(ReducingStage(subscriber, from: (), step: { _, _ in false }, result: { _ in nil }))
         }
     }
 }

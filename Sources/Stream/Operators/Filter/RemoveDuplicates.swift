@@ -2,21 +2,21 @@ extension Publisher {
     /// Drops each value that equals the last one published.
     ///
     /// - Demand: passed on, plus one for each dropped value.
-    public func removeDuplicates() -> Publishers.RemoveDuplicates<Self> where Output: Equatable {
-        removeDuplicates(by: assumingSendable(==))
+    @inlinable public func removeDuplicates() -> Publishers.RemoveDuplicates<Self> where Output: Equatable {
+        removeDuplicates(by: assumingSendable { $0 == $1 })
     }
 
     /// Drops each value that `predicate` calls the same as the last one published.
     ///
     /// - Demand: passed on, plus one for each dropped value.
-    @preconcurrency public func removeDuplicates(by predicate: @escaping @Sendable (Output, Output) -> Bool)
+    @preconcurrency @inlinable public func removeDuplicates(by predicate: @escaping @Sendable (Output, Output) -> Bool)
         -> Publishers.RemoveDuplicates<Self>
     {
         Publishers.RemoveDuplicates(upstream: self, predicate: predicate)
     }
 
     /// Like `removeDuplicates`, but a thrown error cancels the upstream and fails the stream.
-    @preconcurrency public func tryRemoveDuplicates(by predicate: @escaping @Sendable (Output, Output) throws -> Bool)
+    @preconcurrency @inlinable public func tryRemoveDuplicates(by predicate: @escaping @Sendable (Output, Output) throws -> Bool)
         -> Publishers.TryRemoveDuplicates<Self>
     {
         Publishers.TryRemoveDuplicates(upstream: self, predicate: predicate)
@@ -37,7 +37,7 @@ extension Publishers {
         public let predicate: @Sendable (Upstream.Output, Upstream.Output) -> Bool
 
         /// Creates the publisher from its parts.
-        @preconcurrency public init(
+        @preconcurrency @inlinable public init(
             upstream: Upstream, predicate: @escaping @Sendable (Upstream.Output, Upstream.Output) -> Bool
         ) {
             self.upstream = upstream
@@ -45,9 +45,11 @@ extension Publishers {
         }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            let last: Cell<Output?> = Cell(nil)
-            upstream.subscribe(FilterStage(subscriber) { [predicate] in last.replace(with: $0, unless: predicate) })
+        @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+            upstream.subscribe(
+                StatefulStage(subscriber, from: nil) { [predicate] (last: inout Output?, value: Output) in
+                    last.replace(with: value, unless: predicate) ? .some(value) : nil
+                })
         }
     }
 }
@@ -68,7 +70,7 @@ extension Publishers {
         public let predicate: @Sendable (Upstream.Output, Upstream.Output) throws -> Bool
 
         /// Creates the publisher from its parts.
-        @preconcurrency public init(
+        @preconcurrency @inlinable public init(
             upstream: Upstream, predicate: @escaping @Sendable (Upstream.Output, Upstream.Output) throws -> Bool
         ) {
             self.upstream = upstream
@@ -76,23 +78,24 @@ extension Publishers {
         }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            let last: Cell<Output?> = Cell(nil)
+        @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+            let last = Cell<Output?>(nil)
             upstream.subscribe(
                 StoppingStage(
                     subscriber,
-                    throwingStep: { [predicate] in try last.replace(with: $0, unless: predicate) ? .emit($0) : .skip }))
+                    throwingStep: { [predicate] in try last.value.replace(with: $0, unless: predicate) ? .emit($0) : .skip }))
         }
     }
 }
 
 extension Publishers.TryRemoveDuplicates: Sendable where Upstream: Sendable {}
 
-extension Cell {
+extension Optional {
     /// Returns whether `new` was stored.
-    fileprivate func replace<T>(with new: T, unless isSame: (T, T) throws -> Bool) rethrows -> Bool where Value == T? {
-        if let old: T = value, try isSame(old, new) { return false }
-        value = new
+    @inlinable @inline(__always)
+    mutating func replace(with new: Wrapped, unless isSame: (Wrapped, Wrapped) throws -> Bool) rethrows -> Bool {
+        if let old = self, try isSame(old, new) { return false }
+        self = new
         return true
     }
 }

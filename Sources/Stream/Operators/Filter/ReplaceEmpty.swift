@@ -2,7 +2,7 @@ extension Publisher {
     /// Publishes `output` if the upstream finishes without a value.
     ///
     /// - Demand: passed on unchanged. The replacement waits for a request.
-    public func replaceEmpty(with output: Output) -> Publishers.ReplaceEmpty<Self> {
+    @inlinable public func replaceEmpty(with output: Output) -> Publishers.ReplaceEmpty<Self> {
         Publishers.ReplaceEmpty(upstream: self, output: output)
     }
 }
@@ -21,26 +21,20 @@ extension Publishers {
         public let output: Upstream.Output
 
         /// Creates the publisher from its parts.
-        public init(upstream: Upstream, output: Upstream.Output) {
+        @inlinable public init(upstream: Upstream, output: Upstream.Output) {
             self.upstream = upstream
             self.output = output
         }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            let outlet: Outlet<Output, Failure> = Outlet(subscriber)
-            let replacement: Cell<Output?> = Cell(output)
-            outlet.open(forwardingDemandTo: upstream) { value in
-                replacement.value = nil
-                outlet.send(value)
-                return .none
-            } onCompletion: { completion in
-                if completion.error == nil {
-                    outlet.finish(with: replacement.value)
-                } else {
-                    outlet.send(completion: completion)
-                }
-            }
+        @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+            upstream.subscribe(
+                TrailingStage(subscriber, state: Cell<Output?>(output)) { replacement, value in
+                    replacement.value = nil
+                    return .some(value)
+                } end: { replacement, completion in
+                    completion.error.map { .failure($0) } ?? .success(replacement.value)
+                })
         }
     }
 }

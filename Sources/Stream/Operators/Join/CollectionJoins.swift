@@ -1,9 +1,9 @@
 extension Collection where Element: Publisher {
     /// Zips the publishers into arrays, like `zip(_:)`. An empty collection finishes at once.
-    public func zip() -> Publishers.ZipMany<Element> { Publishers.ZipMany(publishers: Array(self)) }
+    @inlinable public func zip() -> Publishers.ZipMany<Element> { Publishers.ZipMany(publishers: Array(self)) }
 
     /// Combines the newest values into arrays, like `combineLatest(_:)`. An empty collection finishes at once.
-    public func combineLatest() -> Publishers.CombineLatestMany<Element> {
+    @inlinable public func combineLatest() -> Publishers.CombineLatestMany<Element> {
         Publishers.CombineLatestMany(publishers: Array(self))
     }
 }
@@ -16,12 +16,19 @@ extension Publishers {
         /// The type of the error.
         public typealias Failure = Upstream.Failure
 
-        let publishers: [Upstream]
+        @usableFromInline let publishers: [Upstream]
+
+        @inlinable init(publishers: [Upstream]) {
+            self.publishers = publishers
+        }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            let zipper: Zipper<Output, Failure> = Zipper(subscriber)
-            zipper.start { [lanes = publishers.map(zipper.lane)] in lanes.map { $0() } }
+        @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+            guard !publishers.isEmpty else { return subscriber.receiveOnly(.finished) }
+            let zipper = Zipper(receiver: .wrapping(subscriber))
+            let lanes = publishers.map { zipper.lane(for: $0) }
+            zipper.takeRow = Producer { lanes.map { zipper.read($0) } }
+            for (publisher, lane) in Swift.zip(publishers, lanes) { zipper.connect(publisher, to: lane) }
         }
     }
 }
@@ -38,12 +45,19 @@ extension Publishers {
         /// The type of the error.
         public typealias Failure = Upstream.Failure
 
-        let publishers: [Upstream]
+        @usableFromInline let publishers: [Upstream]
+
+        @inlinable init(publishers: [Upstream]) {
+            self.publishers = publishers
+        }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            let combiner: Combiner<Output, Failure> = Combiner(subscriber)
-            combiner.start { [lanes = publishers.map(combiner.lane)] in lanes.map { $0() } }
+        @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+            guard !publishers.isEmpty else { return subscriber.receiveOnly(.finished) }
+            let combiner = Combiner(receiver: .wrapping(subscriber))
+            let lanes = publishers.map { combiner.lane(for: $0) }
+            combiner.takeRow = Producer { lanes.map { combiner.read($0) } }
+            for (publisher, lane) in Swift.zip(publishers, lanes) { combiner.connect(publisher, to: lane) }
         }
     }
 }

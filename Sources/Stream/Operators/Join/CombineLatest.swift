@@ -5,8 +5,8 @@ extension Publisher {
     ///     b              ---x---y-|
     ///     combineLatest  ---A-B-C---|      A = (1, x), B = (2, x), C = (2, y)
     ///
-    /// - Demand: takes all that a subject sends, and keeps only the newest pair while there is no demand. Under limited
-    ///   demand, a source that produces on request is read 32 values at a time.
+    /// - Demand: takes all that a source that cannot wait sends, and keeps only the newest pair while there is no demand.
+    ///   Under limited demand, one that can wait is read at most 32 values ahead.
     /// - Completion: finishes when all sources have. A failure cancels the others at once.
     @inlinable public func combineLatest<P: Publisher>(_ other: P) -> Publishers.CombineLatest<Self, P>
     where P.Failure == Failure {
@@ -73,10 +73,11 @@ extension Publishers {
 
         /// Attaches `subscriber`.
         @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            let combiner: Combiner<Output, Failure> = Combiner(subscriber)
-            combiner.start { [a = combiner.lane(a), b = combiner.lane(b)] in
-                (a(), b())
-            }
+            let combiner = Combiner(receiver: .wrapping(subscriber))
+            let lanes = (combiner.lane(for: a), combiner.lane(for: b))
+            combiner.takeRow = Producer { (combiner.read(lanes.0), combiner.read(lanes.1)) }
+            combiner.connect(a, to: lanes.0)
+            combiner.connect(b, to: lanes.1)
         }
     }
 }
@@ -110,10 +111,12 @@ extension Publishers {
 
         /// Attaches `subscriber`.
         @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            let combiner: Combiner<Output, Failure> = Combiner(subscriber)
-            combiner.start { [a = combiner.lane(a), b = combiner.lane(b), c = combiner.lane(c)] in
-                (a(), b(), c())
-            }
+            let combiner = Combiner(receiver: .wrapping(subscriber))
+            let lanes = (combiner.lane(for: a), combiner.lane(for: b), combiner.lane(for: c))
+            combiner.takeRow = Producer { (combiner.read(lanes.0), combiner.read(lanes.1), combiner.read(lanes.2)) }
+            combiner.connect(a, to: lanes.0)
+            combiner.connect(b, to: lanes.1)
+            combiner.connect(c, to: lanes.2)
         }
     }
 }
@@ -150,10 +153,13 @@ extension Publishers {
 
         /// Attaches `subscriber`.
         @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            let combiner: Combiner<Output, Failure> = Combiner(subscriber)
-            combiner.start { [a = combiner.lane(a), b = combiner.lane(b), c = combiner.lane(c), d = combiner.lane(d)] in
-                (a(), b(), c(), d())
-            }
+            let combiner = Combiner(receiver: .wrapping(subscriber))
+            let lanes = (combiner.lane(for: a), combiner.lane(for: b), combiner.lane(for: c), combiner.lane(for: d))
+            combiner.takeRow = Producer { (combiner.read(lanes.0), combiner.read(lanes.1), combiner.read(lanes.2), combiner.read(lanes.3)) }
+            combiner.connect(a, to: lanes.0)
+            combiner.connect(b, to: lanes.1)
+            combiner.connect(c, to: lanes.2)
+            combiner.connect(d, to: lanes.3)
         }
     }
 }

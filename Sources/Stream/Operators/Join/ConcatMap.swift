@@ -1,25 +1,24 @@
 extension Publisher {
     /// Makes a publisher of each value, and runs them one after another.
     ///
-    /// - Demand: a source that answers inside the request, like a sequence, is read 32 values at a time, so it may be
-    ///   endless. Any other is asked for everything and queued without limit, so a subject loses nothing.
-    ///   `flatMap(maxPublishers: .max(1))` asks for one at a time instead.
+    /// - Demand: a source that can wait is read at most 32 values ahead, so it may be endless. The values of one that
+    ///   cannot are queued without limit; `flatMap(maxPublishers: .max(1))` lets it drop them instead.
     /// - Completion: finishes after the last inner publisher. Any failure ends it at once, and discards the queue.
-    @preconcurrency public func concatMap<P: Publisher>(
+    @preconcurrency @inlinable public func concatMap<P: Publisher>(
         _ transform: @escaping @Sendable (Output) -> P
     ) -> Publishers.ConcatMap<P, Self> where P.Failure == Failure {
         Publishers.ConcatMap(upstream: self, transform: transform)
     }
 
     /// Like `concatMap`, for an upstream that cannot fail.
-    @_disfavoredOverload @preconcurrency public func concatMap<P: Publisher>(
+    @_disfavoredOverload @preconcurrency @inlinable public func concatMap<P: Publisher>(
         _ transform: @escaping @Sendable (Output) -> P
     ) -> Publishers.ConcatMap<P, Publishers.SetFailureType<Self, P.Failure>> where Failure == Never {
         Publishers.ConcatMap(upstream: setFailureType(to: P.Failure.self), transform: transform)
     }
 
     /// Like `concatMap`, for inner publishers that cannot fail.
-    @_disfavoredOverload @preconcurrency public func concatMap<P: Publisher>(
+    @_disfavoredOverload @preconcurrency @inlinable public func concatMap<P: Publisher>(
         _ transform: @escaping @Sendable (Output) -> P
     ) -> Publishers.ConcatMap<Publishers.SetFailureType<P, Failure>, Self> where P.Failure == Never {
         Publishers.ConcatMap(
@@ -36,12 +35,17 @@ extension Publishers {
         /// The type of the error.
         public typealias Failure = Upstream.Failure
 
-        let upstream: Upstream
-        let transform: @Sendable (Upstream.Output) -> NewPublisher
+        @usableFromInline let upstream: Upstream
+        @usableFromInline let transform: @Sendable (Upstream.Output) -> NewPublisher
+
+        @inlinable init(upstream: Upstream, transform: @escaping @Sendable (Upstream.Output) -> NewPublisher) {
+            self.upstream = upstream
+            self.transform = transform
+        }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            let queued: Queued<Upstream> = Queued(upstream: upstream, failureWaitsItsTurn: false)
+        @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+            let queued = Queued(upstream, failureWaitsItsTurn: false)
             FlatMap(upstream: queued, maxPublishers: .max(1), transform: transform).subscribe(subscriber)
         }
     }

@@ -2,36 +2,36 @@ extension Publisher {
     /// Goes on with `publisher` once the upstream has finished. It is not subscribed before, nor after a failure.
     ///
     /// - Demand: passed on unchanged. The second publisher gets what is still unmet.
-    public func append<P: Publisher<Output, Failure>>(_ publisher: P) -> Publishers.Concatenate<Self, P> {
+    @inlinable public func append<P: Publisher<Output, Failure>>(_ publisher: P) -> Publishers.Concatenate<Self, P> {
         Publishers.Concatenate(prefix: self, suffix: publisher)
     }
 
     /// Goes on with `elements` once the upstream has finished.
-    public func append<S: Sequence<Output>>(_ elements: S)
+    @inlinable public func append<S: Sequence<Output>>(_ elements: S)
         -> Publishers.Concatenate<Self, Publishers.Sequence<S, Failure>>
     {
         append(Publishers.Sequence(sequence: elements))
     }
 
     /// Goes on with `elements` once the upstream has finished.
-    public func append(_ elements: Output...) -> Publishers.Concatenate<Self, Publishers.Sequence<[Output], Failure>> {
+    @inlinable public func append(_ elements: Output...) -> Publishers.Concatenate<Self, Publishers.Sequence<[Output], Failure>> {
         append(Publishers.Sequence(sequence: elements))
     }
 
     /// Starts with `publisher`, and subscribes to the upstream once that has finished.
-    public func prepend<P: Publisher<Output, Failure>>(_ publisher: P) -> Publishers.Concatenate<P, Self> {
+    @inlinable public func prepend<P: Publisher<Output, Failure>>(_ publisher: P) -> Publishers.Concatenate<P, Self> {
         Publishers.Concatenate(prefix: publisher, suffix: self)
     }
 
     /// Starts with `elements`, and then subscribes to the upstream.
-    public func prepend<S: Sequence<Output>>(_ elements: S)
+    @inlinable public func prepend<S: Sequence<Output>>(_ elements: S)
         -> Publishers.Concatenate<Publishers.Sequence<S, Failure>, Self>
     {
         prepend(Publishers.Sequence(sequence: elements))
     }
 
     /// Starts with `elements`, and then subscribes to the upstream.
-    public func prepend(_ elements: Output...) -> Publishers.Concatenate<Publishers.Sequence<[Output], Failure>, Self> {
+    @inlinable public func prepend(_ elements: Output...) -> Publishers.Concatenate<Publishers.Sequence<[Output], Failure>, Self> {
         prepend(Publishers.Sequence(sequence: elements))
     }
 }
@@ -51,21 +51,21 @@ extension Publishers {
         public let suffix: Suffix
 
         /// Creates the publisher from its parts.
-        public init(prefix: Prefix, suffix: Suffix) {
+        @inlinable public init(prefix: Prefix, suffix: Suffix) {
             self.prefix = prefix
             self.suffix = suffix
         }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            let switcher: Switcher<Output, Failure> = Switcher(subscriber)
-            switcher.open(with: prefix) { [suffix] completion in
-                if completion.error == nil {
-                    switcher.end(with: suffix)
-                } else {
-                    switcher.outlet.send(completion: completion)
-                }
+        @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+            guard let host = Concatenation.host(of: subscriber) else {
+                let concatenation = Concatenation(receiver: .wrapping(subscriber))
+                concatenation.putFirst(suffix)
+                return concatenation.play(prefix)
             }
+            host.putFirst(suffix)
+            host.putFirst(prefix)
+            host.advance()
         }
     }
 }
@@ -73,3 +73,41 @@ extension Publishers {
 extension Publishers.Concatenate: Sendable where Prefix: Sendable, Suffix: Sendable {}
 
 extension Publishers.Concatenate: Equatable where Prefix: Equatable, Suffix: Equatable {}
+
+/// Plays publishers one after another.
+///
+/// A part that is itself a concatenation hands its own parts over, so that jobs folded with `append` run from one flat list.
+@usableFromInline final class Concatenation<Output, Failure: Error>: Sequencer<Output, Failure>, @unchecked Sendable {
+    /// The next one is last. The lock guards them.
+    @usableFromInline @exclusivity(unchecked) var parts: ContiguousArray<Callback<Concatenation>>
+
+    @inlinable override init(receiver: Receiver<Output, Failure>) {
+        parts = []
+        super.init(receiver: receiver)
+    }
+
+    /// The concatenation that `subscriber` is waiting to feed, if it is the subscriber of a part.
+    @inlinable @inline(__always) static func host(of subscriber: some Subscriber<Output, Failure>) -> Concatenation? {
+        guard let feeder = subscriber.revealed(as: SwitcherFeeder<Output, Failure, Failure>.self), feeder.inlet.isWaiting else { return nil }
+        return feeder.switcher as? Concatenation
+    }
+
+    @inlinable @inline(__always) func putFirst<Part: Publisher<Output, Failure>>(_ part: Part) {
+        let start = Callback<Concatenation> { $0.play(part) }
+        lock.withLock { if !isClosed { parts.append(start) } }
+    }
+
+    @inlinable @inline(__always) func play<Part: Publisher<Output, Failure>>(_ part: Part) {
+        follow(part) { if $0.error == nil { self.advance() } else { self.send(completion: $0) } }
+    }
+
+    @inlinable func advance() {
+        inLoop(
+            Job {
+                guard let next = self.lock.withLock({ self.parts.popLast() }) else { return self.send(completion: .finished) }
+                next.body(self)
+            })
+    }
+
+    @usableFromInline override func discardState() { release(lock.withLock { exchange(&parts, with: []) }) }
+}

@@ -59,12 +59,11 @@ extension Publishers {
 
         /// Attaches `subscriber`.
         @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            let merger: Merger<Output, Failure> = Merger(subscriber)
-            let inlet: Inlet = merger.outlet.inlets.add()
-            if maxPublishers != .unlimited { merger.supplier = inlet }
-            merger.open(except: inlet)
-            merger.outlet.connect(upstream, through: inlet, demand: maxPublishers) { [transform] value in
-                merger.add(transform(value))
+            let inlet = Inlet(.end)
+            let merger = Merger(receiver: .wrapping(subscriber), supplier: maxPublishers == .unlimited ? nil : inlet)
+            merger.add(inlet)
+            merger.connect(upstream, through: inlet, demand: maxPublishers) { [transform] value in
+                merger.merge(transform(value))
                 return .none
             } onCompletion: {
                 merger.sourceEnded($0)

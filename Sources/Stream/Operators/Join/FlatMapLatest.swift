@@ -1,13 +1,13 @@
 extension Publisher {
     /// Makes a publisher of each value, and follows only the newest, as `switchToLatest()` does.
-    @preconcurrency public func flatMapLatest<P: Publisher>(
+    @preconcurrency @inlinable public func flatMapLatest<P: Publisher>(
         _ transform: @escaping @Sendable (Output) -> P
     ) -> Publishers.SwitchToLatest<P, Publishers.Map<Self, P>> where P.Failure == Failure {
         Publishers.SwitchToLatest(upstream: map(transform))
     }
 
     /// Like `flatMapLatest`, for an upstream that cannot fail.
-    @_disfavoredOverload @preconcurrency public func flatMapLatest<P: Publisher>(
+    @_disfavoredOverload @preconcurrency @inlinable public func flatMapLatest<P: Publisher>(
         _ transform: @escaping @Sendable (Output) -> P
     ) -> Publishers.SwitchToLatest<P, Publishers.Map<Publishers.SetFailureType<Self, P.Failure>, P>>
     where Failure == Never {
@@ -15,7 +15,7 @@ extension Publisher {
     }
 
     /// Like `flatMapLatest`, for inner publishers that cannot fail.
-    @_disfavoredOverload @preconcurrency public func flatMapLatest<P: Publisher>(
+    @_disfavoredOverload @preconcurrency @inlinable public func flatMapLatest<P: Publisher>(
         _ transform: @escaping @Sendable (Output) -> P
     )
         -> Publishers.SwitchToLatest<

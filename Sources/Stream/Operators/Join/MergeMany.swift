@@ -5,7 +5,7 @@ extension Publisher {
 
 extension Collection where Element: Publisher {
     /// Merges the publishers, like `merge(with:)`. An empty collection finishes at once.
-    public func merge() -> Publishers.MergeMany<Element> { Publishers.MergeMany(self) }
+    @inlinable public func merge() -> Publishers.MergeMany<Element> { Publishers.MergeMany(self) }
 }
 
 extension Publishers {
@@ -22,7 +22,7 @@ extension Publishers {
         /// Attaches `subscriber`.
         @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             Merger.run(subscriber) { merger in
-                for publisher in publishers { merger.add(publisher) }
+                for publisher in publishers { merger.merge(publisher) }
             }
         }
 
@@ -37,7 +37,7 @@ extension Publishers {
         }
 
         /// Widens the merge by one source.
-        public func merge(with other: Upstream) -> MergeMany { MergeMany(publishers + [other]) }
+        @inlinable public func merge(with other: Upstream) -> MergeMany { MergeMany(publishers + [other]) }
     }
 }
 

@@ -20,8 +20,8 @@ extension Publishers {
         /// Attaches `subscriber`.
         @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             Merger.run(subscriber) { merger in
-                merger.add(a)
-                merger.add(b)
+                merger.merge(a)
+                merger.merge(b)
             }
         }
     }
@@ -57,9 +57,9 @@ extension Publishers {
         /// Attaches `subscriber`.
         @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             Merger.run(subscriber) { merger in
-                merger.add(a)
-                merger.add(b)
-                merger.add(c)
+                merger.merge(a)
+                merger.merge(b)
+                merger.merge(c)
             }
         }
     }
@@ -101,10 +101,10 @@ extension Publishers {
         /// Attaches `subscriber`.
         @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             Merger.run(subscriber) { merger in
-                merger.add(a)
-                merger.add(b)
-                merger.add(c)
-                merger.add(d)
+                merger.merge(a)
+                merger.merge(b)
+                merger.merge(c)
+                merger.merge(d)
             }
         }
     }
@@ -149,11 +149,11 @@ extension Publishers {
         /// Attaches `subscriber`.
         @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             Merger.run(subscriber) { merger in
-                merger.add(a)
-                merger.add(b)
-                merger.add(c)
-                merger.add(d)
-                merger.add(e)
+                merger.merge(a)
+                merger.merge(b)
+                merger.merge(c)
+                merger.merge(d)
+                merger.merge(e)
             }
         }
     }
@@ -202,12 +202,12 @@ extension Publishers {
         /// Attaches `subscriber`.
         @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             Merger.run(subscriber) { merger in
-                merger.add(a)
-                merger.add(b)
-                merger.add(c)
-                merger.add(d)
-                merger.add(e)
-                merger.add(f)
+                merger.merge(a)
+                merger.merge(b)
+                merger.merge(c)
+                merger.merge(d)
+                merger.merge(e)
+                merger.merge(f)
             }
         }
     }
@@ -263,13 +263,13 @@ extension Publishers {
         /// Attaches `subscriber`.
         @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             Merger.run(subscriber) { merger in
-                merger.add(a)
-                merger.add(b)
-                merger.add(c)
-                merger.add(d)
-                merger.add(e)
-                merger.add(f)
-                merger.add(g)
+                merger.merge(a)
+                merger.merge(b)
+                merger.merge(c)
+                merger.merge(d)
+                merger.merge(e)
+                merger.merge(f)
+                merger.merge(g)
             }
         }
     }
@@ -329,14 +329,14 @@ extension Publishers {
         /// Attaches `subscriber`.
         @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             Merger.run(subscriber) { merger in
-                merger.add(a)
-                merger.add(b)
-                merger.add(c)
-                merger.add(d)
-                merger.add(e)
-                merger.add(f)
-                merger.add(g)
-                merger.add(h)
+                merger.merge(a)
+                merger.merge(b)
+                merger.merge(c)
+                merger.merge(d)
+                merger.merge(e)
+                merger.merge(f)
+                merger.merge(g)
+                merger.merge(h)
             }
         }
     }

@@ -2,26 +2,26 @@
 
 extension Publishers.Merge {
     /// Widens the merge to three sources.
-    public func merge<C: Publisher<Output, Failure>>(with c: C) -> Publishers.Merge3<A, B, C> {
+    @inlinable public func merge<C: Publisher<Output, Failure>>(with c: C) -> Publishers.Merge3<A, B, C> {
         Publishers.Merge3(a, b, c)
     }
 
     /// Widens the merge to four sources.
-    public func merge<C: Publisher<Output, Failure>, D: Publisher<Output, Failure>>(with c: C, _ d: D)
+    @inlinable public func merge<C: Publisher<Output, Failure>, D: Publisher<Output, Failure>>(with c: C, _ d: D)
         -> Publishers.Merge4<A, B, C, D>
     {
         Publishers.Merge4(a, b, c, d)
     }
 
     /// Widens the merge to five sources.
-    public func merge<C: Publisher<Output, Failure>, D: Publisher<Output, Failure>, E: Publisher<Output, Failure>>(
+    @inlinable public func merge<C: Publisher<Output, Failure>, D: Publisher<Output, Failure>, E: Publisher<Output, Failure>>(
         with c: C, _ d: D, _ e: E
     ) -> Publishers.Merge5<A, B, C, D, E> {
         Publishers.Merge5(a, b, c, d, e)
     }
 
     /// Widens the merge to six sources.
-    public func merge<
+    @inlinable public func merge<
         C: Publisher<Output, Failure>, D: Publisher<Output, Failure>, E: Publisher<Output, Failure>,
         F: Publisher<Output, Failure>
     >(with c: C, _ d: D, _ e: E, _ f: F) -> Publishers.Merge6<A, B, C, D, E, F> {
@@ -29,7 +29,7 @@ extension Publishers.Merge {
     }
 
     /// Widens the merge to seven sources.
-    public func merge<
+    @inlinable public func merge<
         C: Publisher<Output, Failure>, D: Publisher<Output, Failure>, E: Publisher<Output, Failure>,
         F: Publisher<Output, Failure>, G: Publisher<Output, Failure>
     >(with c: C, _ d: D, _ e: E, _ f: F, _ g: G) -> Publishers.Merge7<A, B, C, D, E, F, G> {
@@ -37,7 +37,7 @@ extension Publishers.Merge {
     }
 
     /// Widens the merge to eight sources.
-    public func merge<
+    @inlinable public func merge<
         C: Publisher<Output, Failure>, D: Publisher<Output, Failure>, E: Publisher<Output, Failure>,
         F: Publisher<Output, Failure>, G: Publisher<Output, Failure>, H: Publisher<Output, Failure>
     >(with c: C, _ d: D, _ e: E, _ f: F, _ g: G, _ h: H) -> Publishers.Merge8<A, B, C, D, E, F, G, H> {
@@ -47,26 +47,26 @@ extension Publishers.Merge {
 
 extension Publishers.Merge3 {
     /// Widens the merge to four sources.
-    public func merge<D: Publisher<Output, Failure>>(with d: D) -> Publishers.Merge4<A, B, C, D> {
+    @inlinable public func merge<D: Publisher<Output, Failure>>(with d: D) -> Publishers.Merge4<A, B, C, D> {
         Publishers.Merge4(a, b, c, d)
     }
 
     /// Widens the merge to five sources.
-    public func merge<D: Publisher<Output, Failure>, E: Publisher<Output, Failure>>(with d: D, _ e: E)
+    @inlinable public func merge<D: Publisher<Output, Failure>, E: Publisher<Output, Failure>>(with d: D, _ e: E)
         -> Publishers.Merge5<A, B, C, D, E>
     {
         Publishers.Merge5(a, b, c, d, e)
     }
 
     /// Widens the merge to six sources.
-    public func merge<D: Publisher<Output, Failure>, E: Publisher<Output, Failure>, F: Publisher<Output, Failure>>(
+    @inlinable public func merge<D: Publisher<Output, Failure>, E: Publisher<Output, Failure>, F: Publisher<Output, Failure>>(
         with d: D, _ e: E, _ f: F
     ) -> Publishers.Merge6<A, B, C, D, E, F> {
         Publishers.Merge6(a, b, c, d, e, f)
     }
 
     /// Widens the merge to seven sources.
-    public func merge<
+    @inlinable public func merge<
         D: Publisher<Output, Failure>, E: Publisher<Output, Failure>, F: Publisher<Output, Failure>,
         G: Publisher<Output, Failure>
     >(with d: D, _ e: E, _ f: F, _ g: G) -> Publishers.Merge7<A, B, C, D, E, F, G> {
@@ -74,7 +74,7 @@ extension Publishers.Merge3 {
     }
 
     /// Widens the merge to eight sources.
-    public func merge<
+    @inlinable public func merge<
         D: Publisher<Output, Failure>, E: Publisher<Output, Failure>, F: Publisher<Output, Failure>,
         G: Publisher<Output, Failure>, H: Publisher<Output, Failure>
     >(with d: D, _ e: E, _ f: F, _ g: G, _ h: H) -> Publishers.Merge8<A, B, C, D, E, F, G, H> {
@@ -84,26 +84,26 @@ extension Publishers.Merge3 {
 
 extension Publishers.Merge4 {
     /// Widens the merge to five sources.
-    public func merge<E: Publisher<Output, Failure>>(with e: E) -> Publishers.Merge5<A, B, C, D, E> {
+    @inlinable public func merge<E: Publisher<Output, Failure>>(with e: E) -> Publishers.Merge5<A, B, C, D, E> {
         Publishers.Merge5(a, b, c, d, e)
     }
 
     /// Widens the merge to six sources.
-    public func merge<E: Publisher<Output, Failure>, F: Publisher<Output, Failure>>(with e: E, _ f: F)
+    @inlinable public func merge<E: Publisher<Output, Failure>, F: Publisher<Output, Failure>>(with e: E, _ f: F)
         -> Publishers.Merge6<A, B, C, D, E, F>
     {
         Publishers.Merge6(a, b, c, d, e, f)
     }
 
     /// Widens the merge to seven sources.
-    public func merge<E: Publisher<Output, Failure>, F: Publisher<Output, Failure>, G: Publisher<Output, Failure>>(
+    @inlinable public func merge<E: Publisher<Output, Failure>, F: Publisher<Output, Failure>, G: Publisher<Output, Failure>>(
         with e: E, _ f: F, _ g: G
     ) -> Publishers.Merge7<A, B, C, D, E, F, G> {
         Publishers.Merge7(a, b, c, d, e, f, g)
     }
 
     /// Widens the merge to eight sources.
-    public func merge<
+    @inlinable public func merge<
         E: Publisher<Output, Failure>, F: Publisher<Output, Failure>, G: Publisher<Output, Failure>,
         H: Publisher<Output, Failure>
     >(with e: E, _ f: F, _ g: G, _ h: H) -> Publishers.Merge8<A, B, C, D, E, F, G, H> {
@@ -113,19 +113,19 @@ extension Publishers.Merge4 {
 
 extension Publishers.Merge5 {
     /// Widens the merge to six sources.
-    public func merge<F: Publisher<Output, Failure>>(with f: F) -> Publishers.Merge6<A, B, C, D, E, F> {
+    @inlinable public func merge<F: Publisher<Output, Failure>>(with f: F) -> Publishers.Merge6<A, B, C, D, E, F> {
         Publishers.Merge6(a, b, c, d, e, f)
     }
 
     /// Widens the merge to seven sources.
-    public func merge<F: Publisher<Output, Failure>, G: Publisher<Output, Failure>>(with f: F, _ g: G)
+    @inlinable public func merge<F: Publisher<Output, Failure>, G: Publisher<Output, Failure>>(with f: F, _ g: G)
         -> Publishers.Merge7<A, B, C, D, E, F, G>
     {
         Publishers.Merge7(a, b, c, d, e, f, g)
     }
 
     /// Widens the merge to eight sources.
-    public func merge<F: Publisher<Output, Failure>, G: Publisher<Output, Failure>, H: Publisher<Output, Failure>>(
+    @inlinable public func merge<F: Publisher<Output, Failure>, G: Publisher<Output, Failure>, H: Publisher<Output, Failure>>(
         with f: F, _ g: G, _ h: H
     ) -> Publishers.Merge8<A, B, C, D, E, F, G, H> {
         Publishers.Merge8(a, b, c, d, e, f, g, h)
@@ -134,12 +134,12 @@ extension Publishers.Merge5 {
 
 extension Publishers.Merge6 {
     /// Widens the merge to seven sources.
-    public func merge<G: Publisher<Output, Failure>>(with g: G) -> Publishers.Merge7<A, B, C, D, E, F, G> {
+    @inlinable public func merge<G: Publisher<Output, Failure>>(with g: G) -> Publishers.Merge7<A, B, C, D, E, F, G> {
         Publishers.Merge7(a, b, c, d, e, f, g)
     }
 
     /// Widens the merge to eight sources.
-    public func merge<G: Publisher<Output, Failure>, H: Publisher<Output, Failure>>(with g: G, _ h: H)
+    @inlinable public func merge<G: Publisher<Output, Failure>, H: Publisher<Output, Failure>>(with g: G, _ h: H)
         -> Publishers.Merge8<A, B, C, D, E, F, G, H>
     {
         Publishers.Merge8(a, b, c, d, e, f, g, h)
@@ -148,7 +148,7 @@ extension Publishers.Merge6 {
 
 extension Publishers.Merge7 {
     /// Widens the merge to eight sources.
-    public func merge<H: Publisher<Output, Failure>>(with h: H) -> Publishers.Merge8<A, B, C, D, E, F, G, H> {
+    @inlinable public func merge<H: Publisher<Output, Failure>>(with h: H) -> Publishers.Merge8<A, B, C, D, E, F, G, H> {
         Publishers.Merge8(a, b, c, d, e, f, g, h)
     }
 }

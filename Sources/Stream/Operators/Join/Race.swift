@@ -1,8 +1,10 @@
+import Synchronization
+
 extension Publisher {
     /// Follows whichever of two publishers first sends a value or completes, and cancels the other.
     ///
     /// - Demand: passed to both until one has won, and then to that one.
-    public func race<Other: Publisher<Output, Failure>>(with other: Other)
+    @inlinable public func race<Other: Publisher<Output, Failure>>(with other: Other)
         -> Publishers.Race<AnyPublisher<Output, Failure>>
     {
         [eraseToAnyPublisher(), other.eraseToAnyPublisher()].race()
@@ -11,7 +13,7 @@ extension Publisher {
 
 extension Collection where Element: Publisher {
     /// Follows the first of the publishers to signal, like `race(with:)`. An empty collection finishes at once.
-    public func race() -> Publishers.Race<Element> { Publishers.Race(publishers: Array(self)) }
+    @inlinable public func race() -> Publishers.Race<Element> { Publishers.Race(publishers: Array(self)) }
 }
 
 extension Publishers {
@@ -22,37 +24,24 @@ extension Publishers {
         /// The type of the error.
         public typealias Failure = Upstream.Failure
 
-        let publishers: [Upstream]
+        @usableFromInline let publishers: [Upstream]
+
+        @inlinable init(publishers: [Upstream]) {
+            self.publishers = publishers
+        }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            let outlet: Outlet<Output, Failure> = Outlet(subscriber)
-            let contenders: [Inlet] = publishers.map { _ in outlet.inlets.add() }
-            let winner: Locked<Inlet?> = Locked(nil)
-
-            func wins(_ inlet: Inlet) -> Bool {
-                let earlier: Inlet? = winner.withLock { winner in
-                    defer { winner = winner ?? inlet }
-                    return winner
-                }
-                if let earlier { return earlier === inlet }
-                for loser in contenders where loser !== inlet { loser.cancel() }
-                return true
-            }
-
-            if publishers.isEmpty { outlet.send(completion: .finished) }
-            outlet.open { demand in
-                for inlet in winner.withLock({ $0.map { [$0] } }) ?? contenders { outlet.request(demand, from: inlet) }
-            }
-            for (publisher, inlet) in Swift.zip(publishers, contenders) {
-                outlet.connect(publisher, through: inlet) { value in
-                    if wins(inlet) { outlet.send(value) }
-                    return .none
+        @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+            guard !publishers.isEmpty else { return subscriber.receiveOnly(.finished) }
+            let outlet = Outlet(subscriber)
+            let contest = Contest(count: publishers.count, in: outlet)
+            for (index, publisher) in publishers.enumerated() {
+                outlet.connect(publisher, through: contest.inlets[index]) {
+                    contest.isWon(by: index) ? outlet.forward($0) : .none
                 } onCompletion: {
-                    if wins(inlet) { outlet.send(completion: $0) }
+                    if contest.isWon(by: index) { outlet.send(completion: $0) }
                 }
             }
-
         }
     }
 }
@@ -60,3 +49,24 @@ extension Publishers {
 extension Publishers.Race: Sendable where Upstream: Sendable {}
 
 extension Publishers.Race: Equatable where Upstream: Equatable {}
+
+/// The contenders of one race. They all get the subscriber's requests, until the first to signal cancels the others.
+@usableFromInline final class Contest: Sendable {
+    @usableFromInline let inlets: [Inlet]
+    private let winner = Atomic(-1)
+
+    @usableFromInline init(count: Int, in junction: Junction) {
+        inlets = (0..<count).map { _ in junction.addInlet() }
+        junction.onRequest { junction, demand in
+            let index = self.winner.load(ordering: .relaxed)
+            for inlet in index < 0 ? self.inlets[...] : self.inlets[index...index] { junction.request(demand, from: inlet) }
+        }
+    }
+
+    @usableFromInline func isWon(by index: Int) -> Bool {
+        let earlier = winner.compareExchange(expected: -1, desired: index, ordering: .relaxed).original
+        guard earlier < 0 else { return earlier == index }
+        for loser in inlets.indices where loser != index { inlets[loser].cancel() }
+        return true
+    }
+}

@@ -3,12 +3,12 @@ extension Publisher where Output: Publisher {
     ///
     /// - Demand: the upstream is asked for everything. Each inner publisher gets what is still unmet.
     /// - Completion: finishes when the upstream and the newest inner publisher have. Either failure ends it at once.
-    public func switchToLatest() -> Publishers.SwitchToLatest<Output, Self> where Output.Failure == Failure {
+    @inlinable public func switchToLatest() -> Publishers.SwitchToLatest<Output, Self> where Output.Failure == Failure {
         Publishers.SwitchToLatest(upstream: self)
     }
 
     /// Like `switchToLatest`, for inner publishers that cannot fail.
-    @_disfavoredOverload public func switchToLatest()
+    @_disfavoredOverload @inlinable public func switchToLatest()
         -> Publishers.SwitchToLatest<
             Publishers.SetFailureType<Output, Failure>, Publishers.Map<Self, Publishers.SetFailureType<Output, Failure>>
         > where Output.Failure == Never
@@ -17,7 +17,7 @@ extension Publisher where Output: Publisher {
     }
 
     /// Like `switchToLatest`, for an upstream that cannot fail.
-    @_disfavoredOverload public func switchToLatest()
+    @_disfavoredOverload @inlinable public func switchToLatest()
         -> Publishers.SwitchToLatest<Output, Publishers.SetFailureType<Self, Output.Failure>>
     where Failure == Never {
         Publishers.SwitchToLatest(upstream: setFailureType(to: Output.Failure.self))
@@ -37,37 +37,20 @@ extension Publishers {
         public let upstream: Upstream
 
         /// Creates the publisher from its parts.
-        public init(upstream: Upstream) {
+        @inlinable public init(upstream: Upstream) {
             self.upstream = upstream
         }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            let switcher: Switcher<Output, Failure> = Switcher(subscriber)
-            let outlet: Outlet<Output, Failure> = switcher.outlet
-            let progress: Locked<(started: Int, lastFinished: Int, isUpstreamFinished: Bool)> = Locked((0, 0, false))
-
-            /// `inner` is the number of the inner publisher that ended, or nil for the upstream.
-            func ended(_ completion: Subscribers.Completion<Failure>, inner: Int?) {
-                let isOver: Bool = progress.withLock { progress in
-                    guard inner ?? progress.started == progress.started else { return false }
-                    if let inner { progress.lastFinished = inner } else { progress.isUpstreamFinished = true }
-                    return completion.error != nil
-                        || progress.isUpstreamFinished && progress.lastFinished == progress.started
-                }
-                if isOver { outlet.send(completion: completion) }
-            }
-
-            switcher.open()
-            outlet.connect(upstream, through: outlet.inlets.add(), demand: .unlimited) { publisher in
-                let number: Int = progress.withLock { progress in
-                    progress.started += 1
-                    return progress.started
-                }
-                switcher.follow(publisher) { ended($0, inner: number) }
+        @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+            let switcher = Switcher(receiver: .wrapping(subscriber))
+            switcher.consume(upstream) { publisher in
+                switcher.sourceStarted()
+                if switcher.cancelCurrent() { switcher.sourceEnded(.finished) }
+                switcher.follow(publisher) { switcher.sourceEnded($0) }
                 return .none
             } onCompletion: {
-                ended($0, inner: nil)
+                switcher.sourceEnded($0)
             }
         }
     }

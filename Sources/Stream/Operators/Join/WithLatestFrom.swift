@@ -3,13 +3,13 @@ extension Publisher {
     ///
     /// - Demand: passed on, plus one for each dropped value. `other` is asked for everything.
     /// - Completion: finishes with the upstream. Either failure ends it.
-    public func withLatestFrom<Other: Publisher>(_ other: Other) -> Publishers.WithLatestFrom<Self, Other, Other.Output>
+    @inlinable public func withLatestFrom<Other: Publisher>(_ other: Other) -> Publishers.WithLatestFrom<Self, Other, Other.Output>
     where Other.Failure == Failure {
         withLatestFrom(other, assumingSendable { _, latest in latest })
     }
 
     /// Like `withLatestFrom(_:)`, but publishes what `transform` makes of the value and the newest of `other`.
-    @preconcurrency public func withLatestFrom<Other: Publisher, T>(
+    @preconcurrency @inlinable public func withLatestFrom<Other: Publisher, T>(
         _ other: Other, _ transform: @escaping @Sendable (Output, Other.Output) -> T
     ) -> Publishers.WithLatestFrom<Self, Other, T> where Other.Failure == Failure {
         Publishers.WithLatestFrom(upstream: self, other: other, transform: transform)
@@ -19,7 +19,7 @@ extension Publisher {
     ///
     /// - Demand: both are asked for everything. A signal that finds no demand is skipped.
     /// - Completion: when either ends, dropping a value that is still waiting.
-    public func sample<Trigger: Publisher>(on trigger: Trigger) -> Publishers.Sample<Self, Trigger>
+    @inlinable public func sample<Trigger: Publisher>(on trigger: Trigger) -> Publishers.Sample<Self, Trigger>
     where Trigger.Failure == Failure {
         Publishers.Sample(upstream: self, trigger: trigger)
     }
@@ -32,24 +32,30 @@ extension Publishers {
         /// The type of the error.
         public typealias Failure = Upstream.Failure
 
-        let upstream: Upstream
-        let other: Other
-        let transform: @Sendable (Upstream.Output, Other.Output) -> Output
+        @usableFromInline let upstream: Upstream
+        @usableFromInline let other: Other
+        @usableFromInline let transform: @Sendable (Upstream.Output, Other.Output) -> Output
+
+        @inlinable init(upstream: Upstream, other: Other, transform: @escaping @Sendable (Upstream.Output, Other.Output) -> Output) {
+            self.upstream = upstream
+            self.other = other
+            self.transform = transform
+        }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            let outlet: Outlet<Output, Failure> = Outlet(subscriber)
-            let latest: Locked<Other.Output?> = Locked(nil)
-            outlet.connect(other, through: outlet.inlets.add(), demand: .unlimited) { value in
+        @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+            let outlet = Outlet(subscriber)
+            let inlet = outlet.addForwardingInlet()
+            let latest = Locked<Other.Output?>(nil)
+            outlet.consume(other) { value in
                 latest.exchange(value)
                 return .none
             } onCompletion: {
                 if $0.error != nil { outlet.send(completion: $0) }
             }
-            outlet.open(forwardingDemandTo: upstream) { [transform] value in
-                guard let newest: Other.Output = latest.withLock({ $0 }) else { return .max(1) }
-                outlet.send(transform(value, newest))
-                return .none
+            outlet.connect(upstream, through: inlet) { [transform] value in
+                guard let newest = latest.withLock({ $0 }) else { return .max(1) }
+                return outlet.forward(transform(value, newest))
             } onCompletion: {
                 outlet.send(completion: $0)
             }
@@ -67,23 +73,30 @@ extension Publishers {
         /// The type of the error.
         public typealias Failure = Upstream.Failure
 
-        let upstream: Upstream
-        let trigger: Trigger
+        @usableFromInline let upstream: Upstream
+        @usableFromInline let trigger: Trigger
+
+        @inlinable init(upstream: Upstream, trigger: Trigger) {
+            self.upstream = upstream
+            self.trigger = trigger
+        }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            let outlet: Outlet<Output, Failure> = Outlet(subscriber)
-            let latest: Locked<Output?> = Locked(nil)
-            outlet.open(consuming: upstream, onValue: { latest.exchange($0) }, onCompletion: outlet.send(completion:))
-            outlet.connect(trigger, through: outlet.inlets.add(), demand: .unlimited) { _ in
-                outlet.withTurn {
-                    if outlet.surplus < 0, let value: Output = latest.exchange(nil) { outlet.emit(value) }
-                }
+        @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+            let outlet = Outlet(subscriber)
+            let latest = Locked<Output?>(nil)
+            outlet.consume(upstream) { value in
+                latest.exchange(value)
                 return .none
             } onCompletion: {
                 outlet.send(completion: $0)
             }
-
+            outlet.consume(trigger) { _ in
+                outlet.withTurn { if outlet.wantsValue, let value = latest.exchange(nil) { outlet.emit(value) } }
+                return .none
+            } onCompletion: {
+                outlet.send(completion: $0)
+            }
         }
     }
 }

@@ -5,8 +5,8 @@ extension Publisher {
     ///     b    -----x-y-----|
     ///     zip  -----A-B-----|      A = (1, x), B = (2, y)
     ///
-    /// - Demand: passed to each source. One that produces on request, like a sequence, is kept within 64 values of the
-    ///   others, so it may be endless. The values of any other source are queued without limit.
+    /// - Demand: a source that can wait is asked for what the subscriber asks for, at most 32 values ahead of the others,
+    ///   so it may be endless. The values of one that cannot are queued without limit.
     /// - Completion: finishes once a finished source has no values left. Either way the others are cancelled.
     @inlinable public func zip<P: Publisher>(_ other: P) -> Publishers.Zip<Self, P> where P.Failure == Failure {
         Publishers.Zip(self, other)
@@ -71,10 +71,11 @@ extension Publishers {
 
         /// Attaches `subscriber`.
         @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            let zipper: Zipper<Output, Failure> = Zipper(subscriber)
-            zipper.start { [a = zipper.lane(a), b = zipper.lane(b)] in
-                (a(), b())
-            }
+            let zipper = Zipper(receiver: .wrapping(subscriber))
+            let lanes = (zipper.lane(for: a), zipper.lane(for: b))
+            zipper.takeRow = Producer { (zipper.read(lanes.0), zipper.read(lanes.1)) }
+            zipper.connect(a, to: lanes.0)
+            zipper.connect(b, to: lanes.1)
         }
     }
 }
@@ -108,10 +109,12 @@ extension Publishers {
 
         /// Attaches `subscriber`.
         @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            let zipper: Zipper<Output, Failure> = Zipper(subscriber)
-            zipper.start { [a = zipper.lane(a), b = zipper.lane(b), c = zipper.lane(c)] in
-                (a(), b(), c())
-            }
+            let zipper = Zipper(receiver: .wrapping(subscriber))
+            let lanes = (zipper.lane(for: a), zipper.lane(for: b), zipper.lane(for: c))
+            zipper.takeRow = Producer { (zipper.read(lanes.0), zipper.read(lanes.1), zipper.read(lanes.2)) }
+            zipper.connect(a, to: lanes.0)
+            zipper.connect(b, to: lanes.1)
+            zipper.connect(c, to: lanes.2)
         }
     }
 }
@@ -148,10 +151,13 @@ extension Publishers {
 
         /// Attaches `subscriber`.
         @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            let zipper: Zipper<Output, Failure> = Zipper(subscriber)
-            zipper.start { [a = zipper.lane(a), b = zipper.lane(b), c = zipper.lane(c), d = zipper.lane(d)] in
-                (a(), b(), c(), d())
-            }
+            let zipper = Zipper(receiver: .wrapping(subscriber))
+            let lanes = (zipper.lane(for: a), zipper.lane(for: b), zipper.lane(for: c), zipper.lane(for: d))
+            zipper.takeRow = Producer { (zipper.read(lanes.0), zipper.read(lanes.1), zipper.read(lanes.2), zipper.read(lanes.3)) }
+            zipper.connect(a, to: lanes.0)
+            zipper.connect(b, to: lanes.1)
+            zipper.connect(c, to: lanes.2)
+            zipper.connect(d, to: lanes.3)
         }
     }
 }

@@ -2,14 +2,14 @@ extension Publisher {
     /// Publishes whether all values pass `predicate`, as soon as that is known.
     ///
     /// - Demand: asks for everything. The result waits for a request.
-    @preconcurrency public func allSatisfy(_ predicate: @escaping @Sendable (Output) -> Bool)
+    @preconcurrency @inlinable public func allSatisfy(_ predicate: @escaping @Sendable (Output) -> Bool)
         -> Publishers.AllSatisfy<Self>
     {
         Publishers.AllSatisfy(upstream: self, predicate: predicate)
     }
 
     /// Like `allSatisfy`, but a thrown error cancels the upstream and fails the stream.
-    @preconcurrency public func tryAllSatisfy(_ predicate: @escaping @Sendable (Output) throws -> Bool)
+    @preconcurrency @inlinable public func tryAllSatisfy(_ predicate: @escaping @Sendable (Output) throws -> Bool)
         -> Publishers.TryAllSatisfy<Self>
     {
         Publishers.TryAllSatisfy(upstream: self, predicate: predicate)
@@ -30,13 +30,13 @@ extension Publishers {
         public let predicate: @Sendable (Upstream.Output) -> Bool
 
         /// Creates the publisher from its parts.
-        @preconcurrency public init(upstream: Upstream, predicate: @escaping @Sendable (Upstream.Output) -> Bool) {
+        @preconcurrency @inlinable public init(upstream: Upstream, predicate: @escaping @Sendable (Upstream.Output) -> Bool) {
             self.upstream = upstream
             self.predicate = predicate
         }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+        @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             upstream.fold(for: subscriber, from: true) { [predicate] holds, value in
                 holds = predicate(value)
                 return !holds
@@ -61,14 +61,14 @@ extension Publishers {
         public let predicate: @Sendable (Upstream.Output) throws -> Bool
 
         /// Creates the publisher from its parts.
-        @preconcurrency public init(upstream: Upstream, predicate: @escaping @Sendable (Upstream.Output) throws -> Bool)
+        @preconcurrency @inlinable public init(upstream: Upstream, predicate: @escaping @Sendable (Upstream.Output) throws -> Bool)
         {
             self.upstream = upstream
             self.predicate = predicate
         }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+        @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             upstream.tryFold(for: subscriber, from: true) { [predicate] holds, value in
                 holds = try predicate(value)
                 return !holds

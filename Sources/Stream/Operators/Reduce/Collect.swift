@@ -2,13 +2,13 @@ extension Publisher {
     /// Publishes all values as one array, when the upstream finishes.
     ///
     /// - Demand: asks for everything. The result waits for a request.
-    public func collect() -> Publishers.Collect<Self> { Publishers.Collect(upstream: self) }
+    @inlinable public func collect() -> Publishers.Collect<Self> { Publishers.Collect(upstream: self) }
 
     /// Publishes the values in arrays of `count`, which must be above zero.
     ///
     /// - Demand: multiplied by `count`.
     /// - Completion: a finish sends what is left over first; a failure discards it.
-    public func collect(_ count: Int) -> Publishers.CollectByCount<Self> {
+    @inlinable public func collect(_ count: Int) -> Publishers.CollectByCount<Self> {
         Publishers.CollectByCount(upstream: self, count: count)
     }
 }
@@ -25,12 +25,12 @@ extension Publishers {
         public let upstream: Upstream
 
         /// Creates the publisher from its parts.
-        public init(upstream: Upstream) {
+        @inlinable public init(upstream: Upstream) {
             self.upstream = upstream
         }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+        @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             upstream.fold(for: subscriber, from: []) { values, value in
                 values.append(value)
                 return false
@@ -57,31 +57,24 @@ extension Publishers {
         public let count: Int
 
         /// Creates the publisher from its parts.
-        public init(upstream: Upstream, count: Int) {
+        @inlinable public init(upstream: Upstream, count: Int) {
             self.upstream = upstream
             self.count = count
         }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+        @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             require(count > 0, "collect needs a count above zero, not \(count)")
-            let outlet: Outlet<Output, Failure> = Outlet(subscriber)
-            let batch: Cell<Output?> = Cell(nil)
-            let inlet: Inlet = outlet.inlets.add()
-            outlet.open { [count] in outlet.request($0 * count, from: inlet) }
-            outlet.connect(upstream, through: inlet) { [count] value in
-                var values: Output = batch.value.take() ?? []
-                values.append(value)
-                if values.count == count { outlet.send(values) } else { batch.value = values }
-                return .none
-            } onCompletion: { completion in
-                if completion.error == nil {
-                    outlet.finish(with: batch.value)
-                } else {
-                    outlet.send(completion: completion)
-                }
-            }
-
+            upstream.subscribe(
+                TrailingStage(subscriber, state: Cell((values: Output(), count: count)), factor: count) { batch, value in
+                    // Capacity grows on use past this, so that `Int.max` is a valid count.
+                    if batch.value.values.isEmpty { batch.value.values.reserveCapacity(Swift.min(batch.value.count, 128)) }
+                    batch.value.values.append(value)
+                    return batch.value.values.count == batch.value.count ? exchange(&batch.value.values, with: []) : nil
+                } end: { batch, completion in
+                    if let error = completion.error { return .failure(error) }
+                    return .success(batch.value.values.isEmpty ? nil : batch.value.values)
+                })
         }
     }
 }

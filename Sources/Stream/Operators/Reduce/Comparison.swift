@@ -1,21 +1,21 @@
 extension Publisher {
     /// Publishes the greatest value, when the upstream finishes.
-    public func max() -> Publishers.Comparison<Self> where Output: Comparable { max(by: assumingSendable(<)) }
+    @inlinable public func max() -> Publishers.Comparison<Self> where Output: Comparable { max(by: assumingSendable { $0 < $1 }) }
 
     /// Publishes the least value, when the upstream finishes.
-    public func min() -> Publishers.Comparison<Self> where Output: Comparable { min(by: assumingSendable(<)) }
+    @inlinable public func min() -> Publishers.Comparison<Self> where Output: Comparable { min(by: assumingSendable { $0 < $1 }) }
 
     /// Publishes the greatest value by the given order, when the upstream finishes. Of equal ones, the first wins.
     ///
     /// - Demand: asks for everything. The result waits for a request.
-    @preconcurrency public func max(by areInIncreasingOrder: @escaping @Sendable (Output, Output) -> Bool)
+    @preconcurrency @inlinable public func max(by areInIncreasingOrder: @escaping @Sendable (Output, Output) -> Bool)
         -> Publishers.Comparison<Self>
     {
         Publishers.Comparison(upstream: self, areInIncreasingOrder: areInIncreasingOrder)
     }
 
     /// Like `max`, but a thrown error cancels the upstream and fails the stream.
-    @preconcurrency public func tryMax(by areInIncreasingOrder: @escaping @Sendable (Output, Output) throws -> Bool)
+    @preconcurrency @inlinable public func tryMax(by areInIncreasingOrder: @escaping @Sendable (Output, Output) throws -> Bool)
         -> Publishers.TryComparison<Self>
     {
         Publishers.TryComparison(upstream: self, areInIncreasingOrder: areInIncreasingOrder)
@@ -24,14 +24,14 @@ extension Publisher {
     /// Publishes the least value by the given order, when the upstream finishes. Of equal ones, the first wins.
     ///
     /// - Demand: asks for everything. The result waits for a request.
-    @preconcurrency public func min(by areInIncreasingOrder: @escaping @Sendable (Output, Output) -> Bool)
+    @preconcurrency @inlinable public func min(by areInIncreasingOrder: @escaping @Sendable (Output, Output) -> Bool)
         -> Publishers.Comparison<Self>
     {
         Publishers.Comparison(upstream: self, areInIncreasingOrder: { areInIncreasingOrder($1, $0) })
     }
 
     /// Like `min`, but a thrown error cancels the upstream and fails the stream.
-    @preconcurrency public func tryMin(by areInIncreasingOrder: @escaping @Sendable (Output, Output) throws -> Bool)
+    @preconcurrency @inlinable public func tryMin(by areInIncreasingOrder: @escaping @Sendable (Output, Output) throws -> Bool)
         -> Publishers.TryComparison<Self>
     {
         Publishers.TryComparison(upstream: self, areInIncreasingOrder: { try areInIncreasingOrder($1, $0) })
@@ -52,7 +52,7 @@ extension Publishers {
         public let areInIncreasingOrder: @Sendable (Upstream.Output, Upstream.Output) -> Bool
 
         /// Creates the publisher from its parts.
-        @preconcurrency public init(
+        @preconcurrency @inlinable public init(
             upstream: Upstream, areInIncreasingOrder: @escaping @Sendable (Upstream.Output, Upstream.Output) -> Bool
         ) {
             self.upstream = upstream
@@ -60,7 +60,7 @@ extension Publishers {
         }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+        @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             upstream.pick(for: subscriber) { [areInIncreasingOrder] best, value in
                 if best.map({ areInIncreasingOrder($0, value) }) ?? true { best = value }
                 return false
@@ -85,7 +85,7 @@ extension Publishers {
         public let areInIncreasingOrder: @Sendable (Upstream.Output, Upstream.Output) throws -> Bool
 
         /// Creates the publisher from its parts.
-        @preconcurrency public init(
+        @preconcurrency @inlinable public init(
             upstream: Upstream,
             areInIncreasingOrder: @escaping @Sendable (Upstream.Output, Upstream.Output) throws -> Bool
         ) {
@@ -94,7 +94,7 @@ extension Publishers {
         }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+        @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             upstream.tryPick(for: subscriber) { [areInIncreasingOrder] best, value in
                 if try best.map({ try areInIncreasingOrder($0, value) }) ?? true { best = value }
                 return false

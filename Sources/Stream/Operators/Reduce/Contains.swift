@@ -2,21 +2,21 @@ extension Publisher {
     /// Publishes whether any value equals `output`, as soon as that is known.
     ///
     /// - Demand: asks for everything. The result waits for a request.
-    public func contains(_ output: Output) -> Publishers.Contains<Self> where Output: Equatable {
+    @inlinable public func contains(_ output: Output) -> Publishers.Contains<Self> where Output: Equatable {
         Publishers.Contains(upstream: self, output: output)
     }
 
     /// Publishes whether any value passes `predicate`, as soon as that is known.
     ///
     /// - Demand: asks for everything. The result waits for a request.
-    @preconcurrency public func contains(where predicate: @escaping @Sendable (Output) -> Bool)
+    @preconcurrency @inlinable public func contains(where predicate: @escaping @Sendable (Output) -> Bool)
         -> Publishers.ContainsWhere<Self>
     {
         Publishers.ContainsWhere(upstream: self, predicate: predicate)
     }
 
     /// Like `contains`, but a thrown error cancels the upstream and fails the stream.
-    @preconcurrency public func tryContains(where predicate: @escaping @Sendable (Output) throws -> Bool)
+    @preconcurrency @inlinable public func tryContains(where predicate: @escaping @Sendable (Output) throws -> Bool)
         -> Publishers.TryContainsWhere<Self>
     {
         Publishers.TryContainsWhere(upstream: self, predicate: predicate)
@@ -37,13 +37,13 @@ extension Publishers {
         public let predicate: @Sendable (Upstream.Output) -> Bool
 
         /// Creates the publisher from its parts.
-        @preconcurrency public init(upstream: Upstream, predicate: @escaping @Sendable (Upstream.Output) -> Bool) {
+        @preconcurrency @inlinable public init(upstream: Upstream, predicate: @escaping @Sendable (Upstream.Output) -> Bool) {
             self.upstream = upstream
             self.predicate = predicate
         }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+        @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             upstream.fold(for: subscriber, from: false) { [predicate] isFound, value in
                 isFound = predicate(value)
                 return isFound
@@ -68,14 +68,14 @@ extension Publishers {
         public let predicate: @Sendable (Upstream.Output) throws -> Bool
 
         /// Creates the publisher from its parts.
-        @preconcurrency public init(upstream: Upstream, predicate: @escaping @Sendable (Upstream.Output) throws -> Bool)
+        @preconcurrency @inlinable public init(upstream: Upstream, predicate: @escaping @Sendable (Upstream.Output) throws -> Bool)
         {
             self.upstream = upstream
             self.predicate = predicate
         }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+        @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             upstream.tryFold(for: subscriber, from: false) { [predicate] isFound, value in
                 isFound = try predicate(value)
                 return isFound
@@ -100,13 +100,13 @@ extension Publishers {
         public let output: Upstream.Output
 
         /// Creates the publisher from its parts.
-        public init(upstream: Upstream, output: Upstream.Output) {
+        @inlinable public init(upstream: Upstream, output: Upstream.Output) {
             self.upstream = upstream
             self.output = output
         }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+        @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             upstream.fold(for: subscriber, from: false) { [output] isFound, value in
                 isFound = value == output
                 return isFound

@@ -2,7 +2,7 @@ extension Publisher {
     /// Publishes the number of values, when the upstream finishes.
     ///
     /// - Demand: asks for everything. The result waits for a request.
-    public func count() -> Publishers.Count<Self> { Publishers.Count(upstream: self) }
+    @inlinable public func count() -> Publishers.Count<Self> { Publishers.Count(upstream: self) }
 }
 
 extension Publishers {
@@ -17,12 +17,12 @@ extension Publishers {
         public let upstream: Upstream
 
         /// Creates the publisher from its parts.
-        public init(upstream: Upstream) {
+        @inlinable public init(upstream: Upstream) {
             self.upstream = upstream
         }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+        @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             upstream.fold(for: subscriber, from: 0) { count, _ in
                 count += 1
                 return false

@@ -2,19 +2,19 @@ extension Publisher {
     /// Publishes the last value, when the upstream finishes.
     ///
     /// - Demand: asks for everything. The result waits for a request.
-    public func last() -> Publishers.Last<Self> { Publishers.Last(upstream: self) }
+    @inlinable public func last() -> Publishers.Last<Self> { Publishers.Last(upstream: self) }
 
     /// Publishes the last value that passes `predicate`, when the upstream finishes.
     ///
     /// - Demand: asks for everything. The result waits for a request.
-    @preconcurrency public func last(where predicate: @escaping @Sendable (Output) -> Bool)
+    @preconcurrency @inlinable public func last(where predicate: @escaping @Sendable (Output) -> Bool)
         -> Publishers.LastWhere<Self>
     {
         Publishers.LastWhere(upstream: self, predicate: predicate)
     }
 
     /// Like `last`, but a thrown error cancels the upstream and fails the stream.
-    @preconcurrency public func tryLast(where predicate: @escaping @Sendable (Output) throws -> Bool)
+    @preconcurrency @inlinable public func tryLast(where predicate: @escaping @Sendable (Output) throws -> Bool)
         -> Publishers.TryLastWhere<Self>
     {
         Publishers.TryLastWhere(upstream: self, predicate: predicate)
@@ -35,13 +35,13 @@ extension Publishers {
         public let predicate: @Sendable (Upstream.Output) -> Bool
 
         /// Creates the publisher from its parts.
-        @preconcurrency public init(upstream: Upstream, predicate: @escaping @Sendable (Upstream.Output) -> Bool) {
+        @preconcurrency @inlinable public init(upstream: Upstream, predicate: @escaping @Sendable (Upstream.Output) -> Bool) {
             self.upstream = upstream
             self.predicate = predicate
         }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+        @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             upstream.pick(for: subscriber) { [predicate] found, value in
                 if predicate(value) { found = value }
                 return false
@@ -66,14 +66,14 @@ extension Publishers {
         public let predicate: @Sendable (Upstream.Output) throws -> Bool
 
         /// Creates the publisher from its parts.
-        @preconcurrency public init(upstream: Upstream, predicate: @escaping @Sendable (Upstream.Output) throws -> Bool)
+        @preconcurrency @inlinable public init(upstream: Upstream, predicate: @escaping @Sendable (Upstream.Output) throws -> Bool)
         {
             self.upstream = upstream
             self.predicate = predicate
         }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+        @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             upstream.tryPick(for: subscriber) { [predicate] found, value in
                 if try predicate(value) { found = value }
                 return false
@@ -96,12 +96,12 @@ extension Publishers {
         public let upstream: Upstream
 
         /// Creates the publisher from its parts.
-        public init(upstream: Upstream) {
+        @inlinable public init(upstream: Upstream) {
             self.upstream = upstream
         }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+        @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             upstream.pick(for: subscriber) { found, value in
                 found = value
                 return false

@@ -2,14 +2,14 @@ extension Publisher {
     /// Folds all values into one result, which it publishes when the upstream finishes.
     ///
     /// - Demand: asks for everything. The result waits for a request.
-    @preconcurrency public func reduce<T>(_ initialResult: T, _ nextPartialResult: @escaping @Sendable (T, Output) -> T)
+    @preconcurrency @inlinable public func reduce<T>(_ initialResult: T, _ nextPartialResult: @escaping @Sendable (T, Output) -> T)
         -> Publishers.Reduce<Self, T>
     {
         Publishers.Reduce(upstream: self, initial: initialResult, nextPartialResult: nextPartialResult)
     }
 
     /// Like `reduce`, but a thrown error cancels the upstream and fails the stream.
-    @preconcurrency public func tryReduce<T>(
+    @preconcurrency @inlinable public func tryReduce<T>(
         _ initialResult: T, _ nextPartialResult: @escaping @Sendable (T, Output) throws -> T
     ) -> Publishers.TryReduce<Self, T> {
         Publishers.TryReduce(upstream: self, initial: initialResult, nextPartialResult: nextPartialResult)
@@ -30,7 +30,7 @@ extension Publishers {
         public let nextPartialResult: @Sendable (Output, Upstream.Output) -> Output
 
         /// Creates the publisher from its parts.
-        @preconcurrency public init(
+        @preconcurrency @inlinable public init(
             upstream: Upstream, initial: Output,
             nextPartialResult: @escaping @Sendable (Output, Upstream.Output) -> Output
         ) {
@@ -40,7 +40,7 @@ extension Publishers {
         }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+        @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             upstream.fold(for: subscriber, from: initial) { [nextPartialResult] result, value in
                 result = nextPartialResult(result, value)
                 return false
@@ -65,7 +65,7 @@ extension Publishers {
         public let nextPartialResult: @Sendable (Output, Upstream.Output) throws -> Output
 
         /// Creates the publisher from its parts.
-        @preconcurrency public init(
+        @preconcurrency @inlinable public init(
             upstream: Upstream, initial: Output,
             nextPartialResult: @escaping @Sendable (Output, Upstream.Output) throws -> Output
         ) {
@@ -75,7 +75,7 @@ extension Publishers {
         }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+        @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             upstream.tryFold(for: subscriber, from: initial) { [nextPartialResult] result, value in
                 result = try nextPartialResult(result, value)
                 return false

@@ -2,7 +2,7 @@ extension ConnectablePublisher {
     /// Connects when the first subscriber comes, and disconnects when the last one leaves.
     ///
     /// - Demand: passed on unchanged.
-    public func autoconnect() -> Publishers.Autoconnect<Self> { Publishers.Autoconnect(upstream: self) }
+    @inlinable public func autoconnect() -> Publishers.Autoconnect<Self> { Publishers.Autoconnect(upstream: self) }
 }
 
 extension Publishers {
@@ -15,28 +15,28 @@ extension Publishers {
 
         /// The source of the values.
         public let upstream: Upstream
-        private let connection: SharedConnection<Upstream>
+        @usableFromInline let connection: SharedConnection<Upstream>
 
         /// Wraps `upstream`.
-        public init(upstream: Upstream) {
+        @inlinable public init(upstream: Upstream) {
             self.upstream = upstream
             connection = SharedConnection(
                 source: { upstream },
-                connect: { source, inlet in
-                    if let source = source as? any InletConnectable { return source.connect(through: inlet) }
-                    inlet.attach(Disconnection(connection: source.connect()))
+                connect: { _, run in
+                    if let source = run.source as? any InletConnectable { return source.connect(through: run.inlet) }
+                    run.inlet.attach(link: Teardown(run.source.connect().cancel))
                 })
         }
 
         /// Attaches `subscriber`, and connects if it is the first.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) { connection.attach(subscriber) }
+        @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) { connection.attach(subscriber) }
     }
 }
 
 extension Publishers.Autoconnect: Sendable where Upstream: Sendable {}
 
 /// A connectable publisher that can be disconnected before `connect` has returned.
-protocol InletConnectable {
+@usableFromInline protocol InletConnectable {
     func connect(through inlet: Inlet)
 }
 

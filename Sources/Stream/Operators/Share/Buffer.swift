@@ -3,7 +3,7 @@ extension Publisher {
     ///
     /// - Demand: as `prefetch` says. When the buffer is full, `whenFull` drops a value or fails the stream.
     /// - Completion: a finish follows the held values; a failure discards those that have not been requested.
-    public func buffer(
+    @inlinable public func buffer(
         size: Int, prefetch: Publishers.PrefetchStrategy, whenFull: Publishers.BufferingStrategy<Failure>
     ) -> Publishers.Buffer<Self> {
         Publishers.Buffer(upstream: self, size: size, prefetch: prefetch, whenFull: whenFull)
@@ -48,7 +48,7 @@ extension Publishers {
         public let whenFull: BufferingStrategy<Upstream.Failure>
 
         /// Creates the publisher from its parts.
-        public init(
+        @inlinable public init(
             upstream: Upstream, size: Int, prefetch: PrefetchStrategy, whenFull: BufferingStrategy<Upstream.Failure>
         ) {
             self.upstream = upstream
@@ -58,24 +58,20 @@ extension Publishers {
         }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+        @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             require(size >= 0, "buffer needs a size of zero or more, not \(size)")
-            let outlet: Outlet<Output, Failure> = Outlet(subscriber)
-            let inlet: Inlet = outlet.inlets.add()
-            let creditor: Inlet? = prefetch == .keepFull && size > 0 ? inlet : nil
+            // A buffer is there to set a bound, so the mark ends here.
+            let outlet = Outlet(subscriber, honoursMark: false)
             // With no room to keep full, only the subscriber's own demand can be passed on.
-            let forwardsDemand: Bool = prefetch == .keepFull && size == 0
-            // After the subscription, so that a subscriber's first request covers what a sequence sends at once.
-            outlet.open(onRequest: forwardsDemand ? { outlet.request($0, from: inlet) } : nil)
-            inlet.request(prefetch == .keepFull ? .max(size) : .unlimited)
-            outlet.connect(upstream, through: inlet) { [size, whenFull] value in
-                let renewal: Subscribers.Demand = outlet.send(
-                    value, from: creditor, holdingAtMost: size, whenFull: whenFull)
+            let inlet = prefetch == .keepFull && size == 0 ? outlet.addForwardingInlet() : outlet.addInlet()
+            let creditor = prefetch == .keepFull && size > 0 ? inlet : nil
+            outlet.connect(upstream, through: inlet, demand: prefetch == .keepFull ? .max(size) : .unlimited) {
+                [size, whenFull] value in
+                let renewal = outlet.send(value, from: creditor, holdingAtMost: size, whenFull: whenFull)
                 return creditor == nil ? .none : renewal
             } onCompletion: {
                 outlet.send(completion: $0)
             }
-
         }
     }
 }
@@ -84,12 +80,12 @@ extension Publishers.Buffer: Sendable where Upstream: Sendable {}
 
 extension Outlet {
     /// Sends `value` into a buffer of `size`. Returns the demand to give back, as `emit` does.
-    @discardableResult func send(
+    @discardableResult @inlinable @inline(__always) func send(
         _ value: Output, from creditor: Inlet? = nil, holdingAtMost size: Int,
         whenFull: Publishers.BufferingStrategy<Failure>
     ) -> Subscribers.Demand {
         withTurn {
-            guard surplus >= size else { return emit(value, from: creditor) }
+            guard surplus >= size, !isMarked else { return emit(value, from: creditor) }
             switch whenFull {
             case .dropNewest: break
             case .dropOldest: emit(value, keepingNewest: size)

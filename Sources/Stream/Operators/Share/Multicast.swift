@@ -2,7 +2,7 @@ extension Publisher {
     /// Feeds all subscribers through one subject, which `createSubject` makes when it is first needed.
     ///
     /// - Demand: the subject decides, after `connect()`.
-    @preconcurrency public func multicast<S: Subject<Output, Failure>>(_ createSubject: @escaping @Sendable () -> S)
+    @preconcurrency @inlinable public func multicast<S: Subject<Output, Failure>>(_ createSubject: @escaping @Sendable () -> S)
         -> Publishers.Multicast<Self, S>
     {
         Publishers.Multicast(upstream: self, createSubject: createSubject)
@@ -11,7 +11,7 @@ extension Publisher {
     /// Feeds all subscribers through `subject`.
     ///
     /// - Demand: the subject decides, after `connect()`.
-    public func multicast<S: Subject<Output, Failure>>(subject: S) -> Publishers.Multicast<Self, S> {
+    @inlinable public func multicast<S: Subject<Output, Failure>>(subject: S) -> Publishers.Multicast<Self, S> {
         multicast(assumingSendable { subject })
     }
 }
@@ -20,7 +20,7 @@ extension Publisher where Failure == Never {
     /// Holds the upstream back until `connect()`, and then shares it.
     ///
     /// - Demand: asks for everything. A subscriber with no demand misses the value.
-    public func makeConnectable() -> Publishers.MakeConnectable<Self> { Publishers.MakeConnectable(upstream: self) }
+    @inlinable public func makeConnectable() -> Publishers.MakeConnectable<Self> { Publishers.MakeConnectable(upstream: self) }
 }
 
 extension Publishers {
@@ -37,27 +37,35 @@ extension Publishers {
         /// Makes the subject. It is called once.
         public let createSubject: @Sendable () -> SubjectType
         /// A gate and not a lock, because `createSubject` is the user's code.
-        private let gate: Gate = Gate()
-        private let cache: Cell<SubjectType?> = Cell(nil)
+        @usableFromInline let gate: Gate
+        @usableFromInline let cache: Cell<SubjectType?>
+        /// `autoconnect` gets here through a protocol, so only a closure is specialized for it.
+        @usableFromInline let feed: (Multicast, Inlet) -> Void
 
         /// Creates the publisher from its parts.
-        @preconcurrency public init(upstream: Upstream, createSubject: @escaping @Sendable () -> SubjectType) {
+        @preconcurrency @inlinable public init(upstream: Upstream, createSubject: @escaping @Sendable () -> SubjectType) {
             self.upstream = upstream
             self.createSubject = createSubject
+            gate = Gate()
+            cache = Cell(nil)
+            feed = { $0.upstream.subscribe(SubjectFeeder($0.subject, through: $1)) }
         }
 
         /// Attaches `subscriber` to the subject.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) { subject.subscribe(subscriber) }
+        @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+            // The stage is there because the subject may be the program's own, and send after its completion.
+            subject.subscribe(StatefulStage(subscriber, from: ()) { _, value in .some(value) })
+        }
 
         /// Subscribes the subject to the upstream. Each call makes another subscription.
-        public func connect() -> any Cancellable { upstream.subscribe(subject) }
+        @inlinable public func connect() -> any Cancellable { upstream.subscribe(subject) }
 
-        private var subject: SubjectType {
-            let ownsGate: Bool = gate.enter()
-            defer { while ownsGate && !gate.leave() {} }
-            let subject: SubjectType = cache.value ?? createSubject()
-            cache.value = subject
-            return subject
+        @inlinable var subject: SubjectType {
+            gate.withTurn {
+                let subject = cache.value ?? createSubject()
+                cache.value = subject
+                return subject
+            }
         }
     }
 
@@ -68,20 +76,20 @@ extension Publishers {
         /// The type of the error.
         public typealias Failure = Upstream.Failure
 
-        private let multicast: Multicast<Upstream, PassthroughSubject<Output, Failure>>
+        @usableFromInline let multicast: Multicast<Upstream, PassthroughSubject<Output, Failure>>
 
         /// Wraps `upstream`.
-        public init(upstream: Upstream) {
+        @inlinable public init(upstream: Upstream) {
             multicast = upstream.multicast(subject: PassthroughSubject())
         }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) { multicast.subscribe(subscriber) }
+        @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) { multicast.subscribe(subscriber) }
 
         /// Subscribes to the upstream.
-        public func connect() -> any Cancellable { multicast.connect() }
+        @inlinable public func connect() -> any Cancellable { multicast.connect() }
 
-        func connect(through inlet: Inlet) { multicast.connect(through: inlet) }
+        @usableFromInline func connect(through inlet: Inlet) { multicast.connect(through: inlet) }
     }
 }
 
@@ -91,7 +99,5 @@ extension Publishers.MakeConnectable: Sendable where Upstream: Sendable {}
 
 extension Publishers.Multicast {
     /// Feeds the subject through `inlet`, which can stop even an upstream that never returns from its first request.
-    func connect(through inlet: Inlet) {
-        upstream.subscribe(InletSubscriber(inlet, feeding: subject))
-    }
+    @usableFromInline func connect(through inlet: Inlet) { feed(self, inlet) }
 }

@@ -3,14 +3,14 @@ extension Publisher {
     ///
     /// - Demand: asks for everything. A subscriber with no demand misses the value.
     /// - Completion: later subscribers get only the completion.
-    public func share() -> Publishers.Share<Self> { Publishers.Share(upstream: self) }
+    @inlinable public func share() -> Publishers.Share<Self> { Publishers.Share(upstream: self) }
 
     /// Like `share()`, but each new subscriber first gets the newest `count` values, after the completion too.
     ///
     /// If all subscribers cancel before the completion, the next one starts afresh.
     ///
     /// - Demand: asks for everything. For a subscriber with no demand, the newest `count` values are kept.
-    public func share(replay count: Int) -> Publishers.Share<Self> { Publishers.Share(upstream: self, replay: count) }
+    @inlinable public func share(replay count: Int) -> Publishers.Share<Self> { Publishers.Share(upstream: self, replay: count) }
 }
 
 extension Publishers {
@@ -23,23 +23,23 @@ extension Publishers {
 
         /// The source of the values.
         public let upstream: Upstream
-        private let connection: SharedConnection<ReplaySubject<Output, Failure>>
+        @usableFromInline let connection: SharedConnection<ReplaySubject<Output, Failure>>
 
         /// Shares `upstream`.
-        public convenience init(upstream: Upstream) { self.init(upstream: upstream, replay: 0) }
+        @inlinable public convenience init(upstream: Upstream) { self.init(upstream: upstream, replay: 0) }
 
-        init(upstream: Upstream, replay: Int) {
+        @inlinable init(upstream: Upstream, replay: Int) {
             require(replay >= 0, "share needs a replay count of zero or more, not \(replay)")
             self.upstream = upstream
             connection = SharedConnection(outlivesCompletion: true) {
                 ReplaySubject(bufferSize: replay)
-            } connect: { subject, inlet in
-                upstream.subscribe(InletSubscriber(inlet, feeding: subject))
+            } connect: { _, run in
+                upstream.subscribe(SubjectFeeder(run.source, through: run.inlet))
             }
         }
 
         /// Attaches `subscriber`, and subscribes to the upstream if it is the first.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) { connection.attach(subscriber) }
+        @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) { connection.attach(subscriber) }
 
         /// Whether both are the same object.
         public static func == (lhs: Share, rhs: Share) -> Bool { lhs === rhs }

@@ -2,7 +2,7 @@ extension Publisher {
     /// Drops the first `count` values.
     ///
     /// - Demand: asks for `count` at once, and passes the rest on unchanged.
-    public func dropFirst(_ count: Int = 1) -> Publishers.Drop<Self> { Publishers.Drop(upstream: self, count: count) }
+    @inlinable public func dropFirst(_ count: Int = 1) -> Publishers.Drop<Self> { Publishers.Drop(upstream: self, count: count) }
 }
 
 extension Publishers {
@@ -19,15 +19,15 @@ extension Publishers {
         public let count: Int
 
         /// Creates the publisher from its parts.
-        public init(upstream: Upstream, count: Int) {
+        @inlinable public init(upstream: Upstream, count: Int) {
             self.upstream = upstream
             self.count = count
         }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+        @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             require(count >= 0, "dropFirst needs a count of zero or more, not \(count)")
-            upstream.subscribe(DropStage(downstream: subscriber, remaining: Cell(count)))
+            upstream.subscribe(DropStage(subscriber, count: count))
         }
     }
 }
@@ -36,22 +36,40 @@ extension Publishers.Drop: Sendable where Upstream: Sendable {}
 
 extension Publishers.Drop: Equatable where Upstream: Equatable {}
 
-private struct DropStage<Downstream: Subscriber>: Stage {
-    typealias Failure = Downstream.Failure
+@usableFromInline final class CountdownInlet: Inlet, @unchecked Sendable {
+    /// Only the upstream's calls touch it, and those never overlap.
+    @usableFromInline @exclusivity(unchecked) var remaining: Int
 
-    let downstream: Downstream
-    let remaining: Cell<Int>
+    @usableFromInline init(count: Int) {
+        remaining = count
+    }
+}
 
-    func receive(subscription: any Subscription) {
-        // The inlet gathers the subscriber's first request, so that the upstream gets a single one.
-        let inlet: Inlet = Inlet()
-        downstream.receive(subscription: inlet)
-        inlet.attach(subscription, requesting: .max(remaining.value))
+@usableFromInline struct DropStage<Downstream: Subscriber>: Stage {
+    @usableFromInline typealias Failure = Downstream.Failure
+
+    @usableFromInline let downstream: Downstream
+    @usableFromInline let inlet: CountdownInlet
+
+    @inlinable init(_ downstream: Downstream, count: Int) {
+        self.downstream = downstream
+        inlet = CountdownInlet(count: count)
     }
 
-    func receive(_ input: Downstream.Input) -> Subscribers.Demand {
-        guard remaining.value > 0 else { return downstream.receive(input) }
-        remaining.value -= 1
+    @inlinable @inline(__always) func receive(subscription: any Subscription) {
+        // The inlet gathers the subscriber's first request, so that the upstream gets a single one.
+        downstream.receive(subscription: inlet as Link)
+        inlet.attach(subscription, requesting: .max(inlet.remaining))
+    }
+
+    @inlinable func receive(_ input: Downstream.Input) -> Subscribers.Demand {
+        guard inlet.admitsValue() else { return .none }
+        guard inlet.remaining > 0 else { return downstream.receive(input) }
+        inlet.remaining &-= 1
         return .none
+    }
+
+    @inlinable func receive(completion: Subscribers.Completion<Failure>) {
+        if inlet.finish() { downstream.receive(completion: completion) }
     }
 }

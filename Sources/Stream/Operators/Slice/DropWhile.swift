@@ -2,14 +2,14 @@ extension Publisher {
     /// Drops values until one fails `predicate`, and publishes that one and all after it.
     ///
     /// - Demand: passed on, plus one for each dropped value.
-    @preconcurrency public func drop(while predicate: @escaping @Sendable (Output) -> Bool)
+    @preconcurrency @inlinable public func drop(while predicate: @escaping @Sendable (Output) -> Bool)
         -> Publishers.DropWhile<Self>
     {
         Publishers.DropWhile(upstream: self, predicate: predicate)
     }
 
     /// Like `drop`, but a thrown error cancels the upstream and fails the stream.
-    @preconcurrency public func tryDrop(while predicate: @escaping @Sendable (Output) throws -> Bool)
+    @preconcurrency @inlinable public func tryDrop(while predicate: @escaping @Sendable (Output) throws -> Bool)
         -> Publishers.TryDropWhile<Self>
     {
         Publishers.TryDropWhile(upstream: self, predicate: predicate)
@@ -30,21 +30,18 @@ extension Publishers {
         public let predicate: @Sendable (Upstream.Output) -> Bool
 
         /// Creates the publisher from its parts.
-        @preconcurrency public init(upstream: Upstream, predicate: @escaping @Sendable (Upstream.Output) -> Bool) {
+        @preconcurrency @inlinable public init(upstream: Upstream, predicate: @escaping @Sendable (Upstream.Output) -> Bool) {
             self.upstream = upstream
             self.predicate = predicate
         }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            let isDropping: Cell<Bool> = Cell(true)
+        @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             upstream.subscribe(
-                StoppingStage(
-                    subscriber,
-                    step: { [predicate] value in
-                        if isDropping.value { isDropping.value = predicate(value) }
-                        return isDropping.value ? .skip : .emit(value)
-                    }))
+                StatefulStage(subscriber, from: true) { [predicate] isDropping, value in
+                    if isDropping { isDropping = predicate(value) }
+                    return isDropping ? nil : .some(value)
+                })
         }
     }
 }
@@ -65,14 +62,14 @@ extension Publishers {
         public let predicate: @Sendable (Upstream.Output) throws -> Bool
 
         /// Creates the publisher from its parts.
-        @preconcurrency public init(upstream: Upstream, predicate: @escaping @Sendable (Upstream.Output) throws -> Bool)
+        @preconcurrency @inlinable public init(upstream: Upstream, predicate: @escaping @Sendable (Upstream.Output) throws -> Bool)
         {
             self.upstream = upstream
             self.predicate = predicate
         }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+        @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             let isDropping: Cell<Bool> = Cell(true)
             upstream.subscribe(
                 StoppingStage(

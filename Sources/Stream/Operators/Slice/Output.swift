@@ -11,7 +11,7 @@ extension Publisher {
     /// Publishes only the value at `index`, counted from zero.
     ///
     /// - Demand: passed on, plus one for each dropped value.
-    public func output(at index: Int) -> Publishers.Output<Self> {
+    @inlinable public func output(at index: Int) -> Publishers.Output<Self> {
         require(index >= 0, "output(at:) needs an index of zero or more, not \(index)")
         return Publishers.Output(upstream: self, range: index..<index + (index < .max ? 1 : 0))
     }
@@ -19,7 +19,7 @@ extension Publisher {
     /// Publishes only the values at the positions in `range`, counted from zero.
     ///
     /// - Demand: passed on, plus one for each dropped value.
-    public func output<R: RangeExpression<Int>>(in range: R) -> Publishers.Output<Self> {
+    @inlinable public func output<R: RangeExpression<Int>>(in range: R) -> Publishers.Output<Self> {
         // A closed range that ends at `Int.max` cannot be made half-open, but no stream gets that far.
         let positions: Range<Int> =
             switch range {

@@ -2,14 +2,14 @@ extension Publisher {
     /// Publishes values until one fails `predicate`, then cancels the upstream and finishes.
     ///
     /// - Demand: passed on unchanged.
-    @preconcurrency public func prefix(while predicate: @escaping @Sendable (Output) -> Bool)
+    @preconcurrency @inlinable public func prefix(while predicate: @escaping @Sendable (Output) -> Bool)
         -> Publishers.PrefixWhile<Self>
     {
         Publishers.PrefixWhile(upstream: self, predicate: predicate)
     }
 
     /// Like `prefix`, but a thrown error cancels the upstream and fails the stream.
-    @preconcurrency public func tryPrefix(while predicate: @escaping @Sendable (Output) throws -> Bool)
+    @preconcurrency @inlinable public func tryPrefix(while predicate: @escaping @Sendable (Output) throws -> Bool)
         -> Publishers.TryPrefixWhile<Self>
     {
         Publishers.TryPrefixWhile(upstream: self, predicate: predicate)
@@ -30,13 +30,13 @@ extension Publishers {
         public let predicate: @Sendable (Upstream.Output) -> Bool
 
         /// Creates the publisher from its parts.
-        @preconcurrency public init(upstream: Upstream, predicate: @escaping @Sendable (Upstream.Output) -> Bool) {
+        @preconcurrency @inlinable public init(upstream: Upstream, predicate: @escaping @Sendable (Upstream.Output) -> Bool) {
             self.upstream = upstream
             self.predicate = predicate
         }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+        @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             upstream.subscribe(
                 StoppingStage(subscriber, step: { [predicate] in predicate($0) ? .emit($0) : .finish(last: nil) }))
         }
@@ -59,14 +59,14 @@ extension Publishers {
         public let predicate: @Sendable (Upstream.Output) throws -> Bool
 
         /// Creates the publisher from its parts.
-        @preconcurrency public init(upstream: Upstream, predicate: @escaping @Sendable (Upstream.Output) throws -> Bool)
+        @preconcurrency @inlinable public init(upstream: Upstream, predicate: @escaping @Sendable (Upstream.Output) throws -> Bool)
         {
             self.upstream = upstream
             self.predicate = predicate
         }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+        @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             upstream.subscribe(
                 StoppingStage(
                     subscriber, throwingStep: { [predicate] in try predicate($0) ? .emit($0) : .finish(last: nil) }))

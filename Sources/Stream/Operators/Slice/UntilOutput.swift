@@ -2,14 +2,14 @@ extension Publisher {
     /// Publishes values until `publisher` sends one, and then finishes. The completion of `publisher` is ignored.
     ///
     /// - Demand: passed on unchanged. `publisher` is asked for one value.
-    public func prefix<P: Publisher>(untilOutputFrom publisher: P) -> Publishers.PrefixUntilOutput<Self, P> {
+    @inlinable public func prefix<P: Publisher>(untilOutputFrom publisher: P) -> Publishers.PrefixUntilOutput<Self, P> {
         Publishers.PrefixUntilOutput(upstream: self, other: publisher)
     }
 
     /// Drops values until `publisher` sends one. If `publisher` ends without a value, the stream ends in the same way.
     ///
     /// - Demand: passed on, plus one for each dropped value. `publisher` is asked for one value.
-    public func drop<P: Publisher>(untilOutputFrom publisher: P) -> Publishers.DropUntilOutput<Self, P>
+    @inlinable public func drop<P: Publisher>(untilOutputFrom publisher: P) -> Publishers.DropUntilOutput<Self, P>
     where P.Failure == Failure {
         Publishers.DropUntilOutput(upstream: self, other: publisher)
     }
@@ -29,22 +29,22 @@ extension Publishers {
         public let other: Other
 
         /// Creates the publisher from its parts.
-        public init(upstream: Upstream, other: Other) {
+        @inlinable public init(upstream: Upstream, other: Other) {
             self.upstream = upstream
             self.other = other
         }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            let outlet: Outlet<Output, Failure> = Outlet(subscriber)
-            outlet.connect(other, through: outlet.inlets.add(), demand: .max(1)) { _ in
+        @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+            let outlet = Outlet(subscriber)
+            let inlet = outlet.addForwardingInlet()
+            outlet.connect(other, through: outlet.addInlet(.end), demand: .max(1)) { _ in
                 outlet.finish(with: nil)
                 return .none
             } onCompletion: { _ in
             }
-            outlet.open(forwardingDemandTo: upstream) { value in
-                outlet.send(value)
-                return .none
+            outlet.connect(upstream, through: inlet) {
+                outlet.forward($0)
             } onCompletion: {
                 outlet.send(completion: $0)
             }
@@ -71,16 +71,17 @@ extension Publishers {
         public let other: Other
 
         /// Creates the publisher from its parts.
-        public init(upstream: Upstream, other: Other) {
+        @inlinable public init(upstream: Upstream, other: Other) {
             self.upstream = upstream
             self.other = other
         }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            let outlet: Outlet<Output, Failure> = Outlet(subscriber)
-            let isTriggered: Locked<Bool> = Locked(false)
-            let trigger: Inlet = outlet.inlets.add()
+        @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+            let outlet = Outlet(subscriber)
+            let inlet = outlet.addForwardingInlet()
+            let trigger = outlet.addInlet(.end)
+            let isTriggered = Locked(false)
             outlet.connect(other, through: trigger, demand: .max(1)) { _ in
                 isTriggered.exchange(true)
                 trigger.cancel()
@@ -88,11 +89,8 @@ extension Publishers {
             } onCompletion: {
                 outlet.send(completion: $0)
             }
-
-            outlet.open(forwardingDemandTo: upstream) { value in
-                guard isTriggered.withLock({ $0 }) else { return .max(1) }
-                outlet.send(value)
-                return .none
+            outlet.connect(upstream, through: inlet) { value in
+                isTriggered.withLock { $0 } ? outlet.forward(value) : .max(1)
             } onCompletion: {
                 outlet.send(completion: $0)
             }

@@ -4,15 +4,28 @@ extension Publisher {
     ///     upstream  -a-b-----c-|
     ///     debounce  ------b----|
     ///
-    /// - Demand: asks for everything; a value that falls due with no demand is dropped.
+    /// - Demand: asks for everything; a value that falls due waits for demand, until a newer one falls due.
     /// - Completion: passed on at once, dropping a value that is still waiting. With `flushesOnFinish`, a finish sends
     ///   that value first.
-    @preconcurrency public func debounce<S: Scheduler>(
+    @preconcurrency @inlinable public func debounce<S: Scheduler>(
         for dueTime: S.SchedulerTimeType.Stride, scheduler: S, options: S.SchedulerOptions? = nil,
         flushesOnFinish: Bool = false
     ) -> Publishers.Debounce<Self, S> where Output: Sendable {
         Publishers.Debounce(
             upstream: self, dueTime: dueTime, scheduler: scheduler, options: options, flushesOnFinish: flushesOnFinish)
+    }
+
+    /// Like `debounce(for:scheduler:options:flushesOnFinish:)`, but an upstream that is never quiet still gets a value out.
+    ///
+    /// The newest value falls due `maximumWait` after the first one of its burst, at the latest.
+    @_disfavoredOverload @preconcurrency @inlinable public func debounce<S: Scheduler>(
+        for dueTime: S.SchedulerTimeType.Stride, maximumWait: S.SchedulerTimeType.Stride, scheduler: S,
+        options: S.SchedulerOptions? = nil, flushesOnFinish: Bool = false
+    ) -> Publishers.Debounce<Self, S> where Output: Sendable {
+        require(maximumWait > .zero, "debounce needs a maximumWait above zero, not \(maximumWait)")
+        var debounce = debounce(for: dueTime, scheduler: scheduler, options: options, flushesOnFinish: flushesOnFinish)
+        debounce.maximumWait = maximumWait
+        return debounce
     }
 }
 
@@ -34,9 +47,10 @@ extension Publishers {
         public let options: Context.SchedulerOptions?
         /// Whether a finish first sends the value that is waiting.
         public let flushesOnFinish: Bool
+        @usableFromInline var maximumWait: Context.SchedulerTimeType.Stride?
 
         /// Creates the publisher from its parts.
-        public init(
+        @inlinable public init(
             upstream: Upstream, dueTime: Context.SchedulerTimeType.Stride, scheduler: Context,
             options: Context.SchedulerOptions?, flushesOnFinish: Bool = false
         ) {
@@ -48,30 +62,40 @@ extension Publishers {
         }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            let scheduled: ScheduledOutlet<Output, Failure> = ScheduledOutlet(
-                subscriber, on: scheduler, options: options, dropsUnrequested: true)
-            let alarm: Alarm<Context> = Alarm(on: scheduler, options: options, endingWith: scheduled.outlet.inlets)
-            // The box's identity tells an alarm whether its value has been replaced.
-            let waiting: Locked<Cell<Output>?> = Locked(nil)
-            scheduled.outlet.open(consuming: upstream) { [dueTime] value in
-                let box: Cell<Output> = Cell(value)
-                waiting.exchange(box)
-                alarm.set(after: dueTime) {
-                    waiting.withLock { waiting in
-                        guard waiting === box else { return }
-                        waiting = nil
-                        scheduled.enqueue(.value(box.value))
+        @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+            let outlet = ScheduledOutlet(subscriber, on: scheduler, options: options)
+            let waiting = Locked<(value: Output, due: Context.SchedulerTimeType, since: Context.SchedulerTimeType)?>(nil)
+            let alarm = Alarm(on: scheduler, options: options, endingWith: outlet) { [maximumWait] alarm, time in
+                let later: Context.SchedulerTimeType? = outlet.withTurn {
+                    let (value, later): (Output?, Context.SchedulerTimeType?) = waiting.withLock { waiting in
+                        guard let (_, due, since) = waiting else { return (nil, nil) }
+                        let deadline = maximumWait.map { Swift.min(due, since.advanced(by: $0)) } ?? due
+                        return deadline > time ? (nil, deadline) : (waiting.take()?.value, nil)
                     }
-                    scheduled.flush()
+                    if let value { outlet.emit(value, keepingNewest: 1) }
+                    return later
                 }
+                if let later { alarm.ring(by: later) }
+            }
+            outlet.consume(upstream) { [scheduler, dueTime, maximumWait] value in
+                let now = scheduler.now
+                let due = now.advanced(by: dueTime)
+                let replaced = waiting.withLock { waiting in
+                    let since = waiting?.since ?? now
+                    return exchange(&waiting, with: (value, due, since))
+                }
+                guard replaced == nil else { return .none }
+                alarm.ring(by: maximumWait.map { Swift.min(due, now.advanced(by: $0)) } ?? due)
+                return .none
             } onCompletion: { [flushesOnFinish] completion in
                 alarm.cancel()
-                if let last: Cell<Output> = waiting.exchange(nil), flushesOnFinish, completion.error == nil {
-                    scheduled.enqueue(.value(last.value))
+                let last = waiting.exchange(nil)
+                outlet.schedule {
+                    outlet.withTurn {
+                        if let last, flushesOnFinish, completion.error == nil { outlet.emit(last.value, keepingNewest: 1) }
+                        outlet.end(completion)
+                    }
                 }
-                scheduled.enqueue(.completion(completion))
-                scheduled.scheduleFlush()
             }
         }
     }

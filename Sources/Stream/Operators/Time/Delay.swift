@@ -2,7 +2,7 @@ extension Publisher {
     /// Delivers each value, and the completion, `interval` later on `scheduler`.
     ///
     /// - Demand: passed on unchanged.
-    @preconcurrency public func delay<S: Scheduler>(
+    @preconcurrency @inlinable public func delay<S: Scheduler>(
         for interval: S.SchedulerTimeType.Stride, tolerance: S.SchedulerTimeType.Stride? = nil, scheduler: S,
         options: S.SchedulerOptions? = nil
     ) -> Publishers.Delay<Self, S> where Output: Sendable {
@@ -32,7 +32,7 @@ extension Publishers {
         public let options: Context.SchedulerOptions?
 
         /// Creates the publisher from its parts.
-        public init(
+        @inlinable public init(
             upstream: Upstream, interval: Context.SchedulerTimeType.Stride, tolerance: Context.SchedulerTimeType.Stride,
             scheduler: Context, options: Context.SchedulerOptions? = nil
         ) {
@@ -44,44 +44,31 @@ extension Publishers {
         }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            let scheduled: ScheduledOutlet<Output, Failure> = ScheduledOutlet(
-                subscriber, on: scheduler, options: options)
-            let alarm: Alarm<Context> = Alarm(
-                on: scheduler, tolerance: tolerance, options: options, endingWith: scheduled.outlet.inlets)
-            let waiting:
-                Locked<RingBuffer<(due: Context.SchedulerTimeType, event: Subscribers.Event<Output, Failure>)>> =
-                    Locked(RingBuffer())
-
+        @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+            let outlet = ScheduledOutlet(subscriber, on: scheduler, options: options)
+            let waiting = Locked(RingBuffer<(due: Context.SchedulerTimeType, event: Subscribers.Event<Output, Failure>)>())
             // One alarm serves the whole queue. Whoever puts an event at its head sets it.
-            func setAlarm(for date: Context.SchedulerTimeType) {
-                alarm.set(at: date) {
-                    let reached: Context.SchedulerTimeType = Swift.max(date, scheduler.now)
-                    let next: Context.SchedulerTimeType? = waiting.withLock { queue in
-                        while let head = queue.first, head.due <= reached {
-                            scheduled.enqueue(head.event)
-                            _ = queue.popFirst()
-                        }
-                        return queue.first?.due
+            let alarm = Alarm(on: scheduler, tolerance: tolerance, options: options, endingWith: outlet) { alarm, time in
+                outlet.withTurn {
+                    while let head = waiting.withLock({ $0.first.map { $0.due <= time } == true ? $0.popFirst() : nil }) {
+                        outlet.emit(head.event)
                     }
-                    if let next { setAlarm(for: next) }
-                    scheduled.flush()
                 }
+                if let next = waiting.withLock({ $0.first })?.due { alarm.ring(by: next) }
             }
-            func hold(_ event: Subscribers.Event<Output, Failure>) {
-                let due: Context.SchedulerTimeType = scheduler.now.advanced(by: interval)
-                let isHead: Bool = waiting.withLock { queue in
+            let hold = Callback<Subscribers.Event<Output, Failure>> { [scheduler, interval] event in
+                let due = scheduler.now.advanced(by: interval)
+                let isHead = waiting.withLock { queue in
                     queue.append((due, event))
                     return queue.count == 1
                 }
-                if isHead { setAlarm(for: due) }
+                if isHead { alarm.ring(by: due) }
             }
-
-            scheduled.outlet.open(forwardingDemandTo: upstream) { value in
-                hold(.value(value))
+            outlet.connect(upstream, through: outlet.addForwardingInlet()) { value in
+                hold.body(.value(value))
                 return .none
             } onCompletion: {
-                hold(.completion($0))
+                hold.body(.completion($0))
             }
         }
     }

@@ -2,7 +2,7 @@ extension Publisher {
     /// Publishes the time since the value before, or since the subscription, in place of each value.
     ///
     /// - Demand: passed on unchanged.
-    public func measureInterval<S: Scheduler>(using scheduler: S, options: S.SchedulerOptions? = nil)
+    @inlinable public func measureInterval<S: Scheduler>(using scheduler: S, options: S.SchedulerOptions? = nil)
         -> Publishers.MeasureInterval<Self, S>
     {
         Publishers.MeasureInterval(upstream: self, scheduler: scheduler)
@@ -23,19 +23,17 @@ extension Publishers {
         public let scheduler: Context
 
         /// Creates the publisher from its parts.
-        public init(upstream: Upstream, scheduler: Context) {
+        @inlinable public init(upstream: Upstream, scheduler: Context) {
             self.upstream = upstream
             self.scheduler = scheduler
         }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            let last: Cell<Context.SchedulerTimeType> = Cell(scheduler.now)
+        @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             upstream.subscribe(
-                MapStage(subscriber) { [scheduler] _ in
-                    let now: Context.SchedulerTimeType = scheduler.now
-                    defer { last.value = now }
-                    return last.value.distance(to: now)
+                StatefulStage(subscriber, from: scheduler.now) { [scheduler] last, _ in
+                    let now = scheduler.now
+                    return exchange(&last, with: now).distance(to: now)
                 })
         }
     }

@@ -1,7 +1,8 @@
 extension Publisher {
     /// Delivers the values and the completion on `scheduler`, in order, even if the scheduler is concurrent.
     ///
-    /// Senders never wait for the subscriber. Values that arrive together share one scheduled action.
+    /// Senders never wait for the subscriber. What one thread sends to several streams arrives on a serial
+    /// scheduler in the order sent. A run of values for one stream shares one scheduled action.
     ///
     /// - Demand: passed on unchanged, so unlimited demand makes an unbounded queue.
     @preconcurrency @inlinable public func receive<S: Scheduler>(
@@ -35,13 +36,13 @@ extension Publishers {
 
         /// Attaches `subscriber`.
         @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            let scheduled: ScheduledOutlet<Output, Failure> = ScheduledOutlet(
-                subscriber, on: scheduler, options: options)
-            scheduled.outlet.open(forwardingDemandTo: upstream) { value in
-                scheduled.post(.value(value))
+            let outlet = ScheduledOutlet(subscriber, on: scheduler, options: options)
+            let mailbox = outlet.addMailbox()
+            outlet.connect(upstream, through: outlet.addForwardingInlet()) { value in
+                outlet.post(.value(value), through: mailbox)
                 return .none
             } onCompletion: {
-                scheduled.post(.completion($0))
+                outlet.post(.completion($0), through: mailbox)
             }
         }
     }

@@ -1,8 +1,10 @@
+import Synchronization
+
 extension Publisher {
     /// Subscribes, requests and cancels on `scheduler`, in order. Values and the completion stay on their own threads.
     ///
     /// - Demand: passed on unchanged.
-    public func subscribe<S: Scheduler>(on scheduler: S, options: S.SchedulerOptions? = nil)
+    @inlinable public func subscribe<S: Scheduler>(on scheduler: S, options: S.SchedulerOptions? = nil)
         -> Publishers.SubscribeOn<Self, S>
     {
         Publishers.SubscribeOn(upstream: self, scheduler: scheduler, options: options)
@@ -25,31 +27,21 @@ extension Publishers {
         public let options: Context.SchedulerOptions?
 
         /// Creates the publisher from its parts.
-        public init(upstream: Upstream, scheduler: Context, options: Context.SchedulerOptions?) {
+        @inlinable public init(upstream: Upstream, scheduler: Context, options: Context.SchedulerOptions?) {
             self.upstream = upstream
             self.scheduler = scheduler
             self.options = options
         }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            let outlet: Outlet<Output, Failure> = Outlet(subscriber)
-            let inlet: Inlet = Inlet()
-            let calls: Mailbox<() -> Void> = Mailbox()
-            let schedule: (@escaping () -> Void) -> Void = { [scheduler, options] call in
-                if calls.post(call) { scheduler.schedule(options: options) { calls.drain { $0() } } }
-            }
-            let pending: Locked<Upstream?> = Locked(upstream)
-            outlet.inlets.onClose {
-                if pending.exchange(nil) == nil, !inlet.isClosed { schedule(inlet.cancel) }
-            }
-            outlet.open { demand in schedule { outlet.request(demand, from: inlet) } }
-            schedule {
-                guard let upstream: Upstream = pending.exchange(nil) else { return }
-                outlet.connect(upstream, through: inlet) { value in
+        @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+            let outlet = Outlet(subscriber)
+            let calls = ScheduledCalls(for: outlet) { [scheduler, options] in scheduler.schedule(options: options, $0) }
+            outlet.open()
+            calls.subscribe { [upstream] in
+                outlet.connect(upstream, through: calls.inlet) { value in
                     outlet.send(value)
-                    // An upstream that is still producing occupies the scheduler, where a scheduled cancel would never run.
-                    if outlet.isClosed, calls.isDrainingOnCurrentThread { inlet.cancel() }
+                    if outlet.isClosed { calls.cancelIfOnScheduler() }
                     return .none
                 } onCompletion: {
                     outlet.send(completion: $0)
@@ -61,3 +53,42 @@ extension Publishers {
 
 extension Publishers.SubscribeOn: Sendable
 where Upstream: Sendable, Context: Sendable, Context.SchedulerOptions: Sendable {}
+
+/// Carries all that a subscriber does to the upstream through a scheduler, in order. Its parts guard themselves.
+@usableFromInline final class ScheduledCalls: Link, @unchecked Sendable {
+    @usableFromInline let inlet = Inlet()
+    private let mailbox = Mailbox<Job>()
+    private let schedule: (@escaping () -> Void) -> Void
+    /// The subscribing, until it is done or cancelled.
+    private let pending = Locked<Job?>(nil)
+    private let isCancelled = Atomic(false)
+
+    @usableFromInline init(for junction: Junction, schedule: @escaping (@escaping () -> Void) -> Void) {
+        self.schedule = schedule
+        super.init()
+        junction.add(self)
+        junction.onRequest { junction, demand in self.post { junction.request(demand, from: self.inlet) } }
+    }
+
+    @usableFromInline func subscribe(_ work: @escaping () -> Void) {
+        pending.exchange(Job(work))
+        guard !isCancelled.load(ordering: .sequentiallyConsistent) else { return release(pending.exchange(nil)) }
+        post { self.pending.exchange(nil)?.body() }
+    }
+
+    @usableFromInline override func mark() { post(inlet.mark) }
+
+    @usableFromInline override func cancel() {
+        isCancelled.store(true, ordering: .sequentiallyConsistent)
+        if pending.exchange(nil) == nil, !inlet.isClosed { post(inlet.cancel) }
+    }
+
+    /// An upstream that is still producing occupies the scheduler, where the scheduled cancel would never run.
+    @usableFromInline func cancelIfOnScheduler() {
+        if mailbox.gate.isHeldByCurrentThread { inlet.cancel() }
+    }
+
+    private func post(_ call: @escaping () -> Void) {
+        if mailbox.post(Job(call)) { schedule { self.mailbox.drain { $0.body() } } }
+    }
+}

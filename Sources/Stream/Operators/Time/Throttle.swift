@@ -4,9 +4,9 @@ extension Publisher {
     ///     upstream  -a-b-c-------d-|
     ///     throttle  -a-----c-----d-|
     ///
-    /// - Demand: asks for everything; a value that arrives with no demand is dropped.
+    /// - Demand: asks for everything; a value that falls due waits for demand, until a newer one falls due.
     /// - Completion: follows a value that is still waiting for its time.
-    @preconcurrency public func throttle<S: Scheduler>(
+    @preconcurrency @inlinable public func throttle<S: Scheduler>(
         for interval: S.SchedulerTimeType.Stride, scheduler: S, latest: Bool
     ) -> Publishers.Throttle<Self, S> where Output: Sendable {
         Publishers.Throttle(upstream: self, interval: interval, scheduler: scheduler, latest: latest)
@@ -31,61 +31,44 @@ extension Publishers {
         public let latest: Bool
 
         /// Creates the publisher from its parts.
-        public init(upstream: Upstream, interval: Context.SchedulerTimeType.Stride, scheduler: Context, latest: Bool) {
+        @inlinable public init(upstream: Upstream, interval: Context.SchedulerTimeType.Stride, scheduler: Context, latest: Bool) {
             self.upstream = upstream
             self.interval = interval
             self.scheduler = scheduler
             self.latest = latest
         }
 
+        @usableFromInline typealias Window = (
+            value: Output?, completion: Subscribers.Completion<Failure>?, opensAt: Context.SchedulerTimeType?
+        )
+
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            let scheduled: ScheduledOutlet<Output, Failure> = ScheduledOutlet(
-                subscriber, on: scheduler, options: nil, dropsUnrequested: true)
-            let alarm: Alarm<Context> = Alarm(on: scheduler, endingWith: scheduled.outlet.inlets)
-            let window: Locked<Window> = Locked(Window())
-
-            func emit() {
-                let opensAt: Context.SchedulerTimeType = scheduler.now.advanced(by: interval)
-                let sent: Output? = window.withLock { window in
-                    window.opensAt = opensAt
-                    if let value: Output = window.value { scheduled.enqueue(.value(value)) }
-                    if let completion: Subscribers.Completion<Failure> = window.completion {
-                        scheduled.enqueue(.completion(completion))
-                    }
-                    return window.value.take()
+        @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+            let outlet = ScheduledOutlet(subscriber, on: scheduler, options: nil)
+            let window = Locked<Window>((nil, nil, nil))
+            let emit = Job { [scheduler, interval] in
+                let opensAt = scheduler.now.advanced(by: interval)
+                outlet.withTurn {
+                    let due = window.withLock { exchange(&$0, with: (nil, nil, opensAt)) }
+                    if let value = due.value { outlet.emit(value, keepingNewest: 1) }
+                    if let completion = due.completion { outlet.end(completion) }
                 }
-                release(sent)
-                scheduled.flush()
             }
-
-            scheduled.outlet.open(consuming: upstream) { value in
-                guard scheduled.outlet.demand.count > 0 else { return }
-                let before: Window = window.withLock { window in
-                    defer { if latest || window.value == nil { window.value = value } }
-                    return window
+            let alarm = Alarm(on: scheduler, endingWith: outlet) { _, _ in emit.body() }
+            outlet.consume(upstream) { [scheduler, latest] value in
+                let (earlier, opensAt) = window.withLock { window in
+                    (latest || window.value == nil ? exchange(&window.value, with: value) : window.value, window.opensAt)
                 }
-                guard before.value == nil else { return }
-                if let date: Context.SchedulerTimeType = before.opensAt, date > scheduler.now {
-                    alarm.set(at: date, emit)
-                } else {
-                    scheduled.schedule(emit)
-                }
+                guard earlier == nil else { return .none }
+                if let opensAt, opensAt > scheduler.now { alarm.ring(by: opensAt) } else { outlet.schedule(emit.body) }
+                return .none
             } onCompletion: { completion in
-                let isIdle: Bool = window.withLock { window in
+                let isIdle = window.withLock { window in
                     window.completion = completion
                     return window.value == nil
                 }
-                guard isIdle else { return }
-                scheduled.enqueue(.completion(completion))
-                scheduled.scheduleFlush()
+                if isIdle { outlet.schedule(emit.body) }
             }
-        }
-
-        private struct Window {
-            var value: Output?
-            var completion: Subscribers.Completion<Failure>?
-            var opensAt: Context.SchedulerTimeType?
         }
     }
 }

@@ -1,11 +1,11 @@
 extension Publisher {
     /// Ends the stream if the upstream is quiet for `interval`, and delivers on `scheduler`.
     ///
-    /// The time runs from the subscription, and starts again at the first request and at each value.
+    /// The time runs only while a value is owed. It starts at a request that ends a rest, and again at each value.
     ///
     /// - Demand: passed on unchanged.
     /// - Completion: running out cancels the upstream and *finishes*, or fails with `customError` if there is one.
-    @preconcurrency public func timeout<S: Scheduler>(
+    @preconcurrency @inlinable public func timeout<S: Scheduler>(
         _ interval: S.SchedulerTimeType.Stride, scheduler: S, options: S.SchedulerOptions? = nil,
         customError: (@Sendable () -> Failure)? = nil
     ) -> Publishers.Timeout<Self, S> where Output: Sendable {
@@ -34,7 +34,7 @@ extension Publishers {
         public let customError: (@Sendable () -> Upstream.Failure)?
 
         /// Creates the publisher from its parts.
-        @preconcurrency public init(
+        @preconcurrency @inlinable public init(
             upstream: Upstream, interval: Context.SchedulerTimeType.Stride, scheduler: Context,
             options: Context.SchedulerOptions?, customError: (@Sendable () -> Upstream.Failure)?
         ) {
@@ -46,36 +46,38 @@ extension Publishers {
         }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            let scheduled: ScheduledOutlet<Output, Failure> = ScheduledOutlet(
-                subscriber, on: scheduler, options: options)
-            let outlet: Outlet<Output, Failure> = scheduled.outlet
-            let alarm: Alarm<Context> = Alarm(on: scheduler, options: options, endingWith: outlet.inlets)
-            let inlet: Inlet = outlet.inlets.add()
-            let hasRequested: Locked<Bool> = Locked(false)
-
-            let restart: () -> Void = { [interval, customError] in
-                alarm.set(after: interval) {
-                    guard inlet.close(cancelling: true) else { return }
-                    scheduled.enqueue(.completion(customError.map { .failure($0()) } ?? .finished))
-                    scheduled.flush()
+        @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+            let outlet = ScheduledOutlet(subscriber, on: scheduler, options: options)
+            let mailbox = outlet.addMailbox()
+            let inlet = outlet.addInlet()
+            // The deadline counts only while something is owed.
+            let clock = Locked((owed: Subscribers.Demand.none, deadline: scheduler.now))
+            let alarm = Alarm(on: scheduler, options: options, endingWith: outlet) { [customError] alarm, time in
+                let (owed, deadline) = clock.withLock { $0 }
+                guard owed > 0 else { return }
+                guard deadline <= time else { return alarm.ring(by: deadline) }
+                guard inlet.close(cancelling: true) else { return }
+                outlet.post(.completion(customError.map { .failure($0()) } ?? .finished), through: mailbox)
+            }
+            outlet.onRequest { [scheduler, interval] junction, demand in
+                let deadline = scheduler.now.advanced(by: interval)
+                let wasResting = clock.withLock { clock in
+                    if clock.owed == .none { clock.deadline = deadline }
+                    defer { clock.owed += demand }
+                    return clock.owed == .none
                 }
+                if wasResting { alarm.ring(by: deadline) }
+                junction.request(demand, from: inlet)
             }
-
-            restart()
-            outlet.open { demand in
-                if !hasRequested.exchange(true) { restart() }
-                inlet.request(demand)
-            }
-            outlet.connect(upstream, through: inlet) { value in
-                scheduled.post(.value(value))
-                restart()
+            outlet.connect(upstream, through: inlet) { [scheduler, interval] value in
+                let deadline = scheduler.now.advanced(by: interval)
+                clock.withLock { $0 = ($0.owed - 1, deadline) }
+                outlet.post(.value(value), through: mailbox)
                 return .none
             } onCompletion: { completion in
                 alarm.cancel()
-                scheduled.post(.completion(completion))
+                outlet.post(.completion(completion), through: mailbox)
             }
-
         }
     }
 }

@@ -2,7 +2,7 @@ extension Publisher {
     /// Decodes each value. An error cancels the upstream and fails the stream.
     ///
     /// - Demand: passed on unchanged.
-    public func decode<Item: Decodable, Coder: TopLevelDecoder>(type: Item.Type, decoder: Coder)
+    @inlinable public func decode<Item: Decodable, Coder: TopLevelDecoder>(type: Item.Type, decoder: Coder)
         -> Publishers.Decode<Self, Item, Coder> where Output == Coder.Input
     {
         Publishers.Decode(upstream: self, decoder: decoder)
@@ -11,7 +11,7 @@ extension Publisher {
     /// Encodes each value. An error cancels the upstream and fails the stream.
     ///
     /// - Demand: passed on unchanged.
-    public func encode<Coder: TopLevelEncoder>(encoder: Coder) -> Publishers.Encode<Self, Coder>
+    @inlinable public func encode<Coder: TopLevelEncoder>(encoder: Coder) -> Publishers.Encode<Self, Coder>
     where Output: Encodable {
         Publishers.Encode(upstream: self, encoder: encoder)
     }
@@ -30,13 +30,13 @@ extension Publishers {
         public let decoder: Coder
 
         /// Creates the publisher from its parts.
-        public init(upstream: Upstream, decoder: Coder) {
+        @inlinable public init(upstream: Upstream, decoder: Coder) {
             self.upstream = upstream
             self.decoder = decoder
         }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+        @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             upstream.subscribe(
                 StoppingStage(
                     subscriber, throwingStep: { [decoder] in .emit(try decoder.decode(Output.self, from: $0)) }))
@@ -60,13 +60,13 @@ extension Publishers {
         public let encoder: Coder
 
         /// Creates the publisher from its parts.
-        public init(upstream: Upstream, encoder: Coder) {
+        @inlinable public init(upstream: Upstream, encoder: Coder) {
             self.upstream = upstream
             self.encoder = encoder
         }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+        @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             upstream.subscribe(StoppingStage(subscriber, throwingStep: { [encoder] in .emit(try encoder.encode($0)) }))
         }
     }

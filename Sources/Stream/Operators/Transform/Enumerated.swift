@@ -2,12 +2,12 @@ extension Publisher {
     /// Publishes each value with its position, counted from zero.
     ///
     /// - Demand: passed on unchanged.
-    public func enumerated() -> Publishers.Enumerated<Self> { Publishers.Enumerated(upstream: self) }
+    @inlinable public func enumerated() -> Publishers.Enumerated<Self> { Publishers.Enumerated(upstream: self) }
 
     /// Publishes each value but the first together with the one before it.
     ///
     /// - Demand: passed on, plus one for the first value.
-    public func pairwise() -> Publishers.Pairwise<Self> { Publishers.Pairwise(upstream: self) }
+    @inlinable public func pairwise() -> Publishers.Pairwise<Self> { Publishers.Pairwise(upstream: self) }
 }
 
 extension Publishers {
@@ -18,15 +18,18 @@ extension Publishers {
         /// The type of the error.
         public typealias Failure = Upstream.Failure
 
-        let upstream: Upstream
+        @usableFromInline let upstream: Upstream
+
+        @inlinable init(upstream: Upstream) {
+            self.upstream = upstream
+        }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            let count: Cell<Int> = Cell(0)
+        @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             upstream.subscribe(
-                MapStage(subscriber) { value in
-                    defer { count.value += 1 }
-                    return (count.value, value)
+                StatefulStage(subscriber, from: 0) { count, value in
+                    defer { count += 1 }
+                    return (count, value)
                 })
         }
     }
@@ -44,15 +47,17 @@ extension Publishers {
         /// The type of the error.
         public typealias Failure = Upstream.Failure
 
-        let upstream: Upstream
+        @usableFromInline let upstream: Upstream
+
+        @inlinable init(upstream: Upstream) {
+            self.upstream = upstream
+        }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            let previous: Cell<Upstream.Output?> = Cell(nil)
+        @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             upstream.subscribe(
-                CompactMapStage(subscriber) { (value: Upstream.Output) in
-                    defer { previous.value = value }
-                    return previous.value.map { ($0, value) }
+                StatefulStage(subscriber, from: nil) { (previous: inout Upstream.Output?, value: Upstream.Output) in
+                    exchange(&previous, with: value).map { ($0, value) }
                 })
         }
     }

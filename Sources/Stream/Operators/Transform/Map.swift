@@ -18,7 +18,7 @@ extension Publisher {
     /// Publishes `output` in place of each nil.
     ///
     /// - Demand: passed on unchanged.
-    public func replaceNil<T>(with output: T) -> Publishers.Map<Self, T> where Output == T? {
+    @inlinable public func replaceNil<T>(with output: T) -> Publishers.Map<Self, T> where Output == T? {
         map(assumingSendable { $0 ?? output })
     }
 }

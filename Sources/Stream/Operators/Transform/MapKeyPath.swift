@@ -2,19 +2,19 @@ extension Publisher {
     /// Publishes one property of each value.
     ///
     /// - Demand: passed on unchanged.
-    public func map<T>(_ keyPath: KeyPath<Output, T>) -> Publishers.MapKeyPath<Self, T> {
+    @inlinable @inline(__always) public func map<T>(_ keyPath: KeyPath<Output, T>) -> Publishers.MapKeyPath<Self, T> {
         Publishers.MapKeyPath(upstream: self, keyPath: keyPath)
     }
 
     /// Publishes two properties of each value.
-    public func map<T0, T1>(_ keyPath0: KeyPath<Output, T0>, _ keyPath1: KeyPath<Output, T1>)
+    @inlinable @inline(__always) public func map<T0, T1>(_ keyPath0: KeyPath<Output, T0>, _ keyPath1: KeyPath<Output, T1>)
         -> Publishers.MapKeyPath2<Self, T0, T1>
     {
         Publishers.MapKeyPath2(upstream: self, keyPath0: keyPath0, keyPath1: keyPath1)
     }
 
     /// Publishes three properties of each value.
-    public func map<T0, T1, T2>(
+    @inlinable @inline(__always) public func map<T0, T1, T2>(
         _ keyPath0: KeyPath<Output, T0>, _ keyPath1: KeyPath<Output, T1>, _ keyPath2: KeyPath<Output, T2>
     ) -> Publishers.MapKeyPath3<Self, T0, T1, T2> {
         Publishers.MapKeyPath3(upstream: self, keyPath0: keyPath0, keyPath1: keyPath1, keyPath2: keyPath2)
@@ -30,17 +30,18 @@ extension Publishers {
         /// The source of the values.
         public let upstream: Upstream
         /// The property.
-        public let keyPath: KeyPath<Upstream.Output, Output>
+        public var keyPath: KeyPath<Upstream.Output, Output> { reader.keyPath }
+        @usableFromInline let reader: PropertyReader<Upstream.Output, Output>
 
         /// Creates the publisher from its parts.
-        @inlinable public init(upstream: Upstream, keyPath: KeyPath<Upstream.Output, Output>) {
+        @inlinable @inline(__always) public init(upstream: Upstream, keyPath: KeyPath<Upstream.Output, Output>) {
             self.upstream = upstream
-            self.keyPath = keyPath
+            reader = PropertyReader(keyPath)
         }
 
         /// Attaches `subscriber`.
-        @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            upstream.subscribe(MapStage(subscriber) { [keyPath] in $0[keyPath: keyPath] })
+        @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+            upstream.subscribe(MapStage(subscriber) { [reader] in reader.read($0) })
         }
     }
 }
@@ -56,22 +57,24 @@ extension Publishers {
         /// The source of the values.
         public let upstream: Upstream
         /// The first property.
-        public let keyPath0: KeyPath<Upstream.Output, Output0>
+        public var keyPath0: KeyPath<Upstream.Output, Output0> { reader0.keyPath }
+        @usableFromInline let reader0: PropertyReader<Upstream.Output, Output0>
         /// The second property.
-        public let keyPath1: KeyPath<Upstream.Output, Output1>
+        public var keyPath1: KeyPath<Upstream.Output, Output1> { reader1.keyPath }
+        @usableFromInline let reader1: PropertyReader<Upstream.Output, Output1>
 
         /// Creates the publisher from its parts.
-        public init(
+        @inlinable @inline(__always) public init(
             upstream: Upstream, keyPath0: KeyPath<Upstream.Output, Output0>, keyPath1: KeyPath<Upstream.Output, Output1>
         ) {
             self.upstream = upstream
-            self.keyPath0 = keyPath0
-            self.keyPath1 = keyPath1
+            reader0 = PropertyReader(keyPath0)
+            reader1 = PropertyReader(keyPath1)
         }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            upstream.subscribe(MapStage(subscriber) { ($0[keyPath: keyPath0], $0[keyPath: keyPath1]) })
+        @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+            upstream.subscribe(MapStage(subscriber) { [reader0, reader1] in (reader0.read($0), reader1.read($0)) })
         }
     }
 }
@@ -87,27 +90,30 @@ extension Publishers {
         /// The source of the values.
         public let upstream: Upstream
         /// The first property.
-        public let keyPath0: KeyPath<Upstream.Output, Output0>
+        public var keyPath0: KeyPath<Upstream.Output, Output0> { reader0.keyPath }
+        @usableFromInline let reader0: PropertyReader<Upstream.Output, Output0>
         /// The second property.
-        public let keyPath1: KeyPath<Upstream.Output, Output1>
+        public var keyPath1: KeyPath<Upstream.Output, Output1> { reader1.keyPath }
+        @usableFromInline let reader1: PropertyReader<Upstream.Output, Output1>
         /// The third property.
-        public let keyPath2: KeyPath<Upstream.Output, Output2>
+        public var keyPath2: KeyPath<Upstream.Output, Output2> { reader2.keyPath }
+        @usableFromInline let reader2: PropertyReader<Upstream.Output, Output2>
 
         /// Creates the publisher from its parts.
-        public init(
+        @inlinable @inline(__always) public init(
             upstream: Upstream, keyPath0: KeyPath<Upstream.Output, Output0>,
             keyPath1: KeyPath<Upstream.Output, Output1>, keyPath2: KeyPath<Upstream.Output, Output2>
         ) {
             self.upstream = upstream
-            self.keyPath0 = keyPath0
-            self.keyPath1 = keyPath1
-            self.keyPath2 = keyPath2
+            reader0 = PropertyReader(keyPath0)
+            reader1 = PropertyReader(keyPath1)
+            reader2 = PropertyReader(keyPath2)
         }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+        @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             upstream.subscribe(
-                MapStage(subscriber) { ($0[keyPath: keyPath0], $0[keyPath: keyPath1], $0[keyPath: keyPath2]) })
+                MapStage(subscriber) { [reader0, reader1, reader2] in (reader0.read($0), reader1.read($0), reader2.read($0)) })
         }
     }
 }

@@ -2,12 +2,12 @@ extension Publisher {
     /// Publishes each value, and then the completion, as an event, and finishes.
     ///
     /// - Demand: passed on unchanged. The completion's event waits for a request.
-    public func materialize() -> Publishers.Materialize<Self> { Publishers.Materialize(upstream: self) }
+    @inlinable public func materialize() -> Publishers.Materialize<Self> { Publishers.Materialize(upstream: self) }
 
     /// Turns events back into values and a completion, which cancels the upstream.
     ///
     /// - Demand: passed on unchanged, so a completion's event needs a request like any value.
-    public func dematerialize<Value, EventFailure>() -> Publishers.Dematerialize<Self, Value, EventFailure>
+    @inlinable public func dematerialize<Value, EventFailure>() -> Publishers.Dematerialize<Self, Value, EventFailure>
     where Output == Subscribers.Event<Value, EventFailure>, Failure == Never {
         Publishers.Dematerialize(upstream: self)
     }
@@ -21,17 +21,20 @@ extension Publishers {
         /// The type of the error.
         public typealias Failure = Never
 
-        let upstream: Upstream
+        @usableFromInline let upstream: Upstream
+
+        @inlinable init(upstream: Upstream) {
+            self.upstream = upstream
+        }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            let outlet: Outlet<Output, Never> = Outlet(subscriber)
-            outlet.open(forwardingDemandTo: upstream) { value in
-                outlet.send(.value(value))
-                return .none
-            } onCompletion: {
-                outlet.finish(with: .completion($0))
-            }
+        @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+            upstream.subscribe(
+                TrailingStage(subscriber, state: ()) { _, value in
+                    .value(value)
+                } end: { _, completion in
+                    .success(.completion(completion))
+                })
         }
     }
 }
@@ -44,10 +47,14 @@ extension Publishers {
     /// The result of `dematerialize()`.
     public struct Dematerialize<Upstream: Publisher, Output, Failure: Error>: Publisher
     where Upstream.Output == Subscribers.Event<Output, Failure>, Upstream.Failure == Never {
-        let upstream: Upstream
+        @usableFromInline let upstream: Upstream
+
+        @inlinable init(upstream: Upstream) {
+            self.upstream = upstream
+        }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+        @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             upstream.setFailureType(to: Failure.self).subscribe(
                 StoppingStage(
                     subscriber,

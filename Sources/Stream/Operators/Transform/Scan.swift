@@ -9,7 +9,7 @@ extension Publisher {
     }
 
     /// Like `scan`, but a thrown error cancels the upstream and fails the stream.
-    @preconcurrency public func tryScan<T>(
+    @preconcurrency @inlinable public func tryScan<T>(
         _ initialResult: T, _ nextPartialResult: @escaping @Sendable (T, Output) throws -> T
     ) -> Publishers.TryScan<Self, T> {
         Publishers.TryScan(upstream: self, initialResult: initialResult, nextPartialResult: nextPartialResult)
@@ -41,11 +41,10 @@ extension Publishers {
 
         /// Attaches `subscriber`.
         @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            let result: Cell<Output> = Cell(initialResult)
             upstream.subscribe(
-                MapStage(subscriber) { [nextPartialResult] value in
-                    result.value = nextPartialResult(result.value, value)
-                    return result.value
+                StatefulStage(subscriber, from: initialResult) { [nextPartialResult] result, value in
+                    result = nextPartialResult(result, value)
+                    return .some(result)
                 })
         }
     }
@@ -67,7 +66,7 @@ extension Publishers {
         public let nextPartialResult: @Sendable (Output, Upstream.Output) throws -> Output
 
         /// Creates the publisher from its parts.
-        @preconcurrency public init(
+        @preconcurrency @inlinable public init(
             upstream: Upstream, initialResult: Output,
             nextPartialResult: @escaping @Sendable (Output, Upstream.Output) throws -> Output
         ) {
@@ -77,7 +76,7 @@ extension Publishers {
         }
 
         /// Attaches `subscriber`.
-        public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+        @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             let result: Cell<Output> = Cell(initialResult)
             upstream.subscribe(
                 StoppingStage(

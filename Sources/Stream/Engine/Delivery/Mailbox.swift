@@ -1,0 +1,106 @@
+import Synchronization
+
+/// An ordered queue from any thread to one executor. Posting never waits for the receiver.
+///
+/// Elements travel in batches, each with one scheduled drain. A thread extends its batch only while it has opened no
+/// other since, in any mailbox. So its posts to several mailboxes on one serial queue are handled in the order made.
+@usableFromInline final class Mailbox<Element>: Link, @unchecked Sendable {
+    @usableFromInline typealias Letter = (element: Element, opensBatch: Bool)
+
+    /// How often one drain comes back for more of a batch, before it lets other work have the executor.
+    @inlinable static var roundsPerDrain: Int { 64 }
+
+    /// Guards `pending` and `openBatch`.
+    @usableFromInline let lock: Lock
+    @usableFromInline @exclusivity(unchecked) var pending: ContiguousArray<Letter>
+    /// The batch that a scheduled or running drain will still take additions to.
+    @usableFromInline @exclusivity(unchecked) var openBatch: Batch?
+
+    /// The batches whose drain has been called. It closes with the mailbox.
+    @usableFromInline let dueBatches: AtomicDemand
+    /// Guards `taken` and `position`.
+    @usableFromInline let gate: Gate
+    @usableFromInline @exclusivity(unchecked) var taken: ContiguousArray<Letter>
+    @usableFromInline @exclusivity(unchecked) var position: Int
+
+    @inlinable override init() {
+        lock = Lock()
+        pending = []
+        dueBatches = AtomicDemand()
+        gate = Gate()
+        taken = []
+        position = 0
+    }
+
+    /// Returns true if the caller must schedule a drain.
+    ///
+    /// It falls to the sender, so that whatever the sender schedules next runs after the element has been handled.
+    @inlinable func post(_ element: Element) -> Bool {
+        let latest = Batch.latestOfCurrentThread
+        lock.lock()
+        defer { lock.unlock() }
+        guard !dueBatches.isClosed else { return false }
+        let opensBatch = openBatch != latest
+        if opensBatch { openBatch = .open() }
+        pending.append((element, opensBatch))
+        return opensBatch
+    }
+
+    /// Handles the next batch. If a drain is running already, that one does it.
+    @inlinable func drain(_ handle: (Element) -> Void) {
+        dueBatches.add(.max(1))
+        gate.drain {
+            var rounds = 0
+            while position < taken.count || takePending(round: &rounds), !dueBatches.isClosed {
+                let letter = taken[position]
+                if letter.opensBatch, !dueBatches.take() { break }
+                position &+= 1
+                handle(letter.element)
+            }
+            if dueBatches.isClosed { discardTaken() }
+        }
+    }
+
+    /// Discards what is waiting, and all that is posted later.
+    @usableFromInline override func cancel() {
+        dueBatches.close()
+        release(lock.withLock { exchange(&pending, with: []) })
+        gate.drain { discardTaken() }
+    }
+
+    @inlinable func discardTaken() { release(exchange(&taken, with: [])) }
+
+    @inlinable func takePending(round: inout Int) -> Bool {
+        var spare = exchange(&taken, with: [])
+        spare.removeAll(keepingCapacity: spare.capacity <= RingBuffer<Element>.retainedCapacity || round > 0)
+        position = 0
+        round += 1
+        lock.lock()
+        taken = exchange(&pending, with: spare)
+        if taken.isEmpty || round >= Self.roundsPerDrain { openBatch = nil }
+        // An idle mailbox gives back the memory of a burst.
+        if taken.isEmpty, max(taken.capacity, pending.capacity) > RingBuffer<Element>.retainedCapacity {
+            (taken, pending) = ([], [])
+        }
+        lock.unlock()
+        return !taken.isEmpty
+    }
+}
+
+/// The identity of one batch, among those of all mailboxes.
+@usableFromInline @frozen struct Batch: Equatable {
+    private static let lastIssued = Atomic<UInt>(0)
+    private static let latest = ThreadLocalWord()
+
+    @usableFromInline let number: UInt
+
+    @usableFromInline static var latestOfCurrentThread: Batch { Batch(number: latest.value) }
+
+    @usableFromInline static func open() -> Batch {
+        let number = lastIssued.wrappingAdd(1, ordering: .relaxed).newValue
+        latest.value = number
+        return Batch(number: number)
+    }
+
+    @inlinable static func == (lhs: Batch, rhs: Batch) -> Bool { lhs.number == rhs.number }
+}

@@ -1,0 +1,53 @@
+/// A source that produces only when it is called, such as a sequence or a single value.
+@usableFromInline protocol PullSource {
+    /// Sends values while `demand.take()` allows, and completes only if `demand.close()` does.
+    mutating func produce(for demand: borrowing AtomicDemand)
+}
+
+/// The subscription of a `PullSource`. It holds the source inline, and needs no buffer or list.
+///
+/// The source can wait, so the mark means nothing to it. The gate guards the source.
+@usableFromInline class PullSubscription: Link, @unchecked Sendable {
+    @usableFromInline let demand = AtomicDemand()
+    private let gate = Gate()
+    private let produce: (PullSubscription) -> Void
+
+    @usableFromInline init(produce: @escaping (PullSubscription) -> Void) {
+        self.produce = produce
+    }
+
+    @inlinable @inline(__always) static func of<Source: PullSource>(_ source: Source) -> PullSubscription {
+        Holder<Source?>(source) { subscription in
+            let holder = unsafeDowncast(subscription, to: Holder<Source?>.self)
+            // Moved into a local, so that a loop runs in registers.
+            guard var source = holder.slot.take(), !holder.demand.isClosed else { return }
+            source.produce(for: holder.demand)
+            if !holder.demand.isClosed { holder.slot = source }
+        }
+    }
+
+    @usableFromInline override final var isOver: Bool { demand.isClosed }
+
+    @usableFromInline override final func request(_ added: Subscribers.Demand) {
+        demand.add(added)
+        run()
+    }
+
+    @usableFromInline override final func cancel() {
+        demand.close()
+        run()
+    }
+
+    /// Gives the source another call.
+    @usableFromInline final func run() { gate.drain { produce(self) } }
+
+    /// It is generic over the optional as a whole, so that its `deinit` has no type to look up.
+    @usableFromInline final class Holder<Slot>: PullSubscription, @unchecked Sendable {
+        @usableFromInline @exclusivity(unchecked) var slot: Slot
+
+        @inlinable init(_ slot: Slot, produce: @escaping (PullSubscription) -> Void) {
+            self.slot = slot
+            super.init(produce: produce)
+        }
+    }
+}

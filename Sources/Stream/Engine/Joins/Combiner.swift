@@ -1,0 +1,110 @@
+/// The newest value of one source. It is generic over the optional as a whole, so that its `deinit` has no type to look up.
+@usableFromInline final class LatestLane<Slot>: Inlet, @unchecked Sendable {
+    @usableFromInline @exclusivity(unchecked) var newest: Slot
+
+    @inlinable init(_ empty: Slot) {
+        newest = empty
+        super.init(.send)
+    }
+}
+
+/// Combines the newest values of any number of sources, whatever their types.
+///
+/// Each source has a typed lane of its own, so nothing is boxed. The gate guards the state.
+@usableFromInline final class Combiner<Output, Failure: Error>: Outlet<Output, Failure>, @unchecked Sendable {
+    @usableFromInline @exclusivity(unchecked) var takeRow: Producer<Output>?
+    @usableFromInline @exclusivity(unchecked) var inlets: ContiguousArray<Inlet>
+    @usableFromInline @exclusivity(unchecked) var silentLanes: Int
+    @usableFromInline @exclusivity(unchecked) var unfinishedLanes: Int
+    /// The lane to look at first, so that they take turns.
+    @usableFromInline @exclusivity(unchecked) var nextLane: Int
+
+    @inlinable init(receiver: Receiver<Output, Failure>) {
+        inlets = []
+        silentLanes = 0
+        unfinishedLanes = 0
+        nextLane = 0
+        super.init(receiver: receiver)
+    }
+
+    /// Adds a lane for `source`. Add them all, set `takeRow`, and then connect each.
+    @inlinable func lane<Source: Publisher>(for source: Source) -> LatestLane<Source.Output?> {
+        let lane = LatestLane<Source.Output?>(nil)
+        inlets.append(lane)
+        silentLanes += 1
+        unfinishedLanes += 1
+        add(lane)
+        return lane
+    }
+
+    /// The newest value of `lane`, for `takeRow`.
+    @inlinable @inline(__always) func read<Value>(_ lane: LatestLane<Value?>) -> Value { lane.newest.unsafelyUnwrapped }
+
+    @inlinable @inline(__always) func connect<Value>(_ source: some Publisher<Value, Failure>, to lane: LatestLane<Value?>) {
+        CombinerFeeder(self, lane: lane).connect(to: source)
+    }
+
+    @usableFromInline override func didRequest(_ added: Subscribers.Demand) { resume() }
+
+    /// Under limited demand it asks one lane per drain, so that lanes which answer at once make no row that must be skipped.
+    @usableFromInline override func refill() {
+        guard !demand.isUnlimited else {
+            for inlet in inlets { order(upTo: .max, from: inlet, inBulk: false) }
+            return
+        }
+        let wanted = min(demand.count, Subscribers.Demand.window)
+        guard silentLanes == 0, wanted > 0 else { return }
+        for _ in inlets.indices {
+            let inlet = inlets[nextLane]
+            nextLane = (nextLane + 1) % inlets.count
+            if order(upTo: wanted, from: inlet, inBulk: true) { return }
+        }
+    }
+
+    @usableFromInline override func discardState() { release((takeRow.take(), exchange(&inlets, with: []))) }
+
+    /// A lane is read from the start, so that the first row is there when it is requested.
+    @usableFromInline func firstOrder(from inlet: Inlet) -> Subscribers.Demand {
+        withTurn {
+            guard inlet.onOrder == 0 else { return .none }
+            let window = Subscribers.Demand.window
+            inlet.onOrder = demand.isUnlimited ? .max : silentLanes > 1 ? window : max(1, min(demand.count, window))
+            return Subscribers.Demand(count: inlet.onOrder)
+        }
+    }
+}
+
+@usableFromInline struct CombinerFeeder<Input, Failure: Error, Row>: Feeder {
+    @usableFromInline let combiner: Combiner<Row, Failure>
+    @usableFromInline let lane: LatestLane<Input?>
+
+    @inlinable init(_ combiner: Combiner<Row, Failure>, lane: LatestLane<Input?>) {
+        self.combiner = combiner
+        self.lane = lane
+    }
+
+    @inlinable var junction: Junction { combiner }
+    @inlinable var inlet: Inlet { lane }
+    @inlinable var firstDemand: Subscribers.Demand { combiner.firstOrder(from: lane) }
+
+    @inlinable func accept(_ input: Input) -> Subscribers.Demand {
+        let ownsGate = combiner.gate.enter()
+        let displaced = exchange(&lane.newest, with: input)
+        if displaced == nil { combiner.silentLanes &-= 1 }
+        lane.noteArrival()
+        if combiner.silentLanes == 0, let row = combiner.takeRow.produceInPlace() {
+            if lane.onOrder != .max { combiner.needsDrain = true }
+            combiner.emit(row, keepingNewest: 1)
+        }
+        combiner.endTurn(ownsGate: ownsGate)
+        release(displaced)
+        return .none
+    }
+
+    @inlinable func accept(completion: Subscribers.Completion<Failure>) {
+        combiner.withTurn {
+            combiner.unfinishedLanes -= 1
+            if completion.error != nil || combiner.unfinishedLanes == 0 { combiner.end(completion) }
+        }
+    }
+}

@@ -1,0 +1,105 @@
+/// One source of a zip, apart from its values.
+@usableFromInline class ZipInlet: Inlet, @unchecked Sendable {
+    /// The zipper's gate guards it.
+    @usableFromInline @exclusivity(unchecked) final var queuedCount = 0
+}
+
+/// The values of one source that wait for the others.
+@usableFromInline final class ZipLane<Value>: ZipInlet, @unchecked Sendable {
+    @usableFromInline @exclusivity(unchecked) var queue: RingBuffer<Value>
+
+    @inlinable init() {
+        queue = RingBuffer()
+        super.init(.send)
+    }
+}
+
+/// Pairs up the values of any number of sources, whatever their types.
+///
+/// Each source has a typed queue of its own, so nothing is boxed. The gate guards the state.
+@usableFromInline final class Zipper<Output, Failure: Error>: Outlet<Output, Failure>, @unchecked Sendable {
+    @usableFromInline @exclusivity(unchecked) var takeRow: Producer<Output>?
+    @usableFromInline @exclusivity(unchecked) var inlets: ContiguousArray<ZipInlet>
+    @usableFromInline @exclusivity(unchecked) var emptyLanes: Int
+    @usableFromInline @exclusivity(unchecked) var rows: Int
+    /// The number of rows after which a finished source has nothing left.
+    @usableFromInline @exclusivity(unchecked) var rowLimit: Int
+
+    @inlinable init(receiver: Receiver<Output, Failure>) {
+        inlets = []
+        emptyLanes = 0
+        rows = 0
+        rowLimit = .max
+        super.init(receiver: receiver)
+    }
+
+    /// Adds a lane for `source`. Add them all, set `takeRow`, and then connect each.
+    @inlinable func lane<Source: Publisher>(for source: Source) -> ZipLane<Source.Output> {
+        let lane = ZipLane<Source.Output>()
+        inlets.append(lane)
+        emptyLanes += 1
+        add(lane)
+        return lane
+    }
+
+    /// The oldest value of `lane`, for `takeRow`.
+    @inlinable @inline(__always) func read<Value>(_ lane: ZipLane<Value>) -> Value {
+        lane.queuedCount &-= 1
+        if lane.queuedCount == 0 { emptyLanes &+= 1 }
+        return lane.queue.popFirst().unsafelyUnwrapped
+    }
+
+    @inlinable @inline(__always) func connect<Value>(_ source: some Publisher<Value, Failure>, to lane: ZipLane<Value>) {
+        ZipperFeeder(self, lane: lane).connect(to: source)
+    }
+
+    @usableFromInline override func didRequest(_ added: Subscribers.Demand) { resume() }
+
+    @usableFromInline override func refill() {
+        let wanted = min(demand.count, Subscribers.Demand.window)
+        for inlet in inlets { order(upTo: wanted, from: inlet, queued: inlet.queuedCount, inBulk: true) }
+    }
+
+    @usableFromInline override func discardState() { release((takeRow.take(), exchange(&inlets, with: []))) }
+
+    @inlinable @inline(__always) func laneFilled() {
+        emptyLanes &-= 1
+        guard emptyLanes == 0, let row = takeRow.produceInPlace() else { return }
+        rows &+= 1
+        // A lane is refilled when half of a window is left, so with enough demand a look at every eighth row will do.
+        if rows & 7 == 0 || demand.count <= Subscribers.Demand.window { needsDrain = true }
+        emit(row)
+        if rows == rowLimit { end(.finished) }
+    }
+}
+
+@usableFromInline struct ZipperFeeder<Input, Failure: Error, Row>: Feeder {
+    @usableFromInline let zipper: Zipper<Row, Failure>
+    @usableFromInline let lane: ZipLane<Input>
+
+    @inlinable init(_ zipper: Zipper<Row, Failure>, lane: ZipLane<Input>) {
+        self.zipper = zipper
+        self.lane = lane
+    }
+
+    @inlinable var junction: Junction { zipper }
+    @inlinable var inlet: Inlet { lane }
+    @inlinable var firstDemand: Subscribers.Demand { .none }
+
+    @inlinable func accept(_ input: Input) -> Subscribers.Demand {
+        let ownsGate = zipper.gate.enter()
+        lane.noteArrival()
+        lane.queue.append(input)
+        lane.queuedCount &+= 1
+        if lane.queuedCount == 1 { zipper.laneFilled() }
+        zipper.endTurn(ownsGate: ownsGate)
+        return .none
+    }
+
+    @inlinable func accept(completion: Subscribers.Completion<Failure>) {
+        zipper.withTurn {
+            zipper.rowLimit = min(zipper.rowLimit, zipper.rows + lane.queuedCount)
+            if completion.error != nil || zipper.rows == zipper.rowLimit { zipper.end(completion) }
+        }
+    }
+}

@@ -1,0 +1,103 @@
+import Synchronization
+
+/// The subscription of a stage that ends with one value of its own, which waits for demand if there is none left.
+///
+/// That value needs no buffer and no gate: nothing else can be under way once the upstream has ended.
+@usableFromInline final class TrailingInlet: Inlet, @unchecked Sendable {
+    @usableFromInline let demand = AtomicDemand()
+    /// How many values the upstream is asked for, for each that the subscriber asks for.
+    @usableFromInline let factor: Int
+    /// The lock guards it.
+    @exclusivity(unchecked) private var lastDelivery: Job?
+
+    @usableFromInline init(factor: Int) {
+        self.factor = factor
+        super.init(factor == 0 ? .end : .pass)
+    }
+
+    @usableFromInline override func request(_ added: Subscribers.Demand) {
+        guard added != .none else { return }
+        demand.add(added)
+        if factor > 0 { super.request(added * factor) }
+        // The upstream may have used the demand up before it ended.
+        lock.withLock { demand.count > 0 ? lastDelivery.take() : nil }?.body()
+    }
+
+    @usableFromInline override func cancel() {
+        demand.close()
+        super.cancel()
+        release(lock.withLock { lastDelivery.take() })
+    }
+
+    @usableFromInline func requestEverything() { super.request(.unlimited) }
+
+    /// Passes on a value that the upstream was asked for, and returns the demand to give back to it.
+    @inlinable @inline(__always) func forward<S: Subscriber>(_ value: S.Input, to downstream: S) -> Subscribers.Demand {
+        demand.take()
+        let added = downstream.receive(value)
+        guard added != .none else { return .none }
+        demand.add(added)
+        return added * factor
+    }
+
+    /// Sends `last`, if there is one, once it is requested, and then finishes. Close the inlet first.
+    @inlinable func finish<S: Subscriber>(_ downstream: S, with last: S.Input?) {
+        guard let last else { return complete(downstream, with: .finished) }
+        let value = SingleValue(last, for: downstream)
+        if demand.count > 0 { value.produce(for: demand) } else { whenRequested { value.produce(for: self.demand) } }
+    }
+
+    @inlinable func complete<S: Subscriber>(_ downstream: S, with completion: Subscribers.Completion<S.Failure>) {
+        if demand.close() { downstream.receive(completion: completion) }
+    }
+
+    @usableFromInline func whenRequested(_ deliver: @escaping () -> Void) {
+        let mustWait = lock.withLock {
+            guard demand.count == 0, !demand.isClosed else { return false }
+            lastDelivery = Job(deliver)
+            return true
+        }
+        if !mustWait { deliver() }
+    }
+}
+
+/// A stage that may add one value when its upstream ends.
+@usableFromInline struct TrailingStage<State, Input, Failure: Error, Downstream: Subscriber>: Stage {
+    @usableFromInline typealias Ending = Result<Downstream.Input?, Downstream.Failure>
+
+    @usableFromInline let downstream: Downstream
+    @usableFromInline let inlet: TrailingInlet
+    @usableFromInline let state: State
+    /// Nil keeps the value for a later one, without asking for another: `factor` has allowed for it.
+    @usableFromInline let step: (State, Input) -> Downstream.Input?
+    @usableFromInline let end: (State, Subscribers.Completion<Failure>) -> Ending
+
+    /// The closures get `state` as an argument, so that they capture nothing and need no allocation.
+    @inlinable @inline(__always) init(
+        _ downstream: Downstream, state: State, factor: Int = 1, step: @escaping (State, Input) -> Downstream.Input?,
+        end: @escaping (State, Subscribers.Completion<Failure>) -> Ending
+    ) {
+        self.downstream = downstream
+        self.inlet = TrailingInlet(factor: factor)
+        self.state = state
+        self.step = step
+        self.end = end
+    }
+
+    @inlinable @inline(__always) func receive(subscription: any Subscription) {
+        if inlet.attach(subscription) { downstream.receive(subscription: inlet as Link) }
+    }
+
+    @inlinable func receive(_ input: Input) -> Subscribers.Demand {
+        guard inlet.admitsValue(), let output = step(state, input) else { return .none }
+        return inlet.forward(output, to: downstream)
+    }
+
+    @inlinable func receive(completion: Subscribers.Completion<Failure>) {
+        guard inlet.finish() else { return }
+        switch end(state, completion) {
+        case .success(let last): inlet.finish(downstream, with: last)
+        case .failure(let error): inlet.complete(downstream, with: .failure(error))
+        }
+    }
+}

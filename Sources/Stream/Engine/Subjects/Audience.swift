@@ -1,0 +1,154 @@
+import Synchronization
+
+/// The part of a subject that does not depend on its types: who listens, in what order things happen, and who feeds it.
+///
+/// The members are a list behind the gate, which a sender walks with no lock. Whatever finds the gate taken and cannot
+/// wait (a nested send, a new member, a cancel) joins one backlog, which the owner works off in order.
+@usableFromInline class Audience: @unchecked Sendable {
+    @usableFromInline let gate = Gate()
+    /// The list retains its members by hand, so that walking it counts no references.
+    @usableFromInline @exclusivity(unchecked) final var first: Unmanaged<SubjectSubscription>?
+    @exclusivity(unchecked) private var last: Unmanaged<SubjectSubscription>?
+
+    /// Guards the variables below, and a subclass's.
+    @usableFromInline let lock = Lock()
+    @usableFromInline @exclusivity(unchecked) final var backlog: RingBuffer<Job>?
+    @usableFromInline @exclusivity(unchecked) final var isCompleted = false
+    @exclusivity(unchecked) private var upstreams: LinkSet?
+    private let hasStartedUpstreams: Atomic<Bool>
+
+    @usableFromInline init(startsUpstreams: Bool) {
+        hasStartedUpstreams = Atomic(startsUpstreams)
+    }
+
+    // MARK: Order
+
+    /// Calls `admit` under the lock, and takes a place in the order of deliveries in the same step.
+    ///
+    /// Returns true if that place is now: the caller then does its work and calls `leave`. Otherwise `later` makes the
+    /// work for the backlog, unless `admit` has refused.
+    @inlinable @inline(__always)
+    final func takePlace(ownsGate: Bool, admit: () -> Bool, later: () -> () -> Void) -> Bool {
+        let isNow = reservePlace(ownsGate: ownsGate, admit: admit, later: later)
+        if !isNow, ownsGate || gate.enterOrNudge() { drainAndLeave() }
+        return isNow
+    }
+
+    /// The first half of `takePlace`, which delivers nothing.
+    @inlinable @inline(__always)
+    final func reservePlace(ownsGate: Bool, admit: () -> Bool, later: () -> () -> Void) -> Bool {
+        lock.lock()
+        let isAdmitted = admit()
+        let isNow = isAdmitted && ownsGate && backlog == nil
+        if isAdmitted && !isNow { addToBacklog(later()) }
+        lock.unlock()
+        return isNow
+    }
+
+    @inlinable @inline(__always) final func leave() {
+        if !gate.leaveIfUndisturbed() { drainAndLeave() }
+    }
+
+    /// Call it under the lock.
+    @usableFromInline final func addToBacklog(_ work: @escaping () -> Void) {
+        if backlog == nil { backlog = RingBuffer() }
+        backlog?.append(Job(work))
+    }
+
+    @usableFromInline @inline(never) final func drainAndLeave() {
+        gate.leave { while let job = takeJob() { job.body() } }
+    }
+
+    private func takeJob() -> Job? {
+        lock.withLock {
+            let job = backlog?.popFirst()
+            if job == nil { backlog = nil }
+            return job
+        }
+    }
+
+    // MARK: Members
+
+    /// Adds `member`, or completes it if it is too late. `catchUp` runs under the lock either way, and nothing is missed.
+    @inlinable @inline(__always) final func enrol(_ member: SubjectSubscription, catchUp: () -> Void = {}) {
+        var isLate = false
+        let isNow = takePlace(ownsGate: gate.enterIfFree()) {
+            catchUp()
+            isLate = isCompleted
+            return !isLate
+        } later: {
+            { self.append(member) }
+        }
+        if isNow {
+            append(member)
+            leave()
+        }
+        if isLate { member.complete() }
+    }
+
+    @usableFromInline final func append(_ member: SubjectSubscription) {
+        let reference = Unmanaged.passRetained(member)
+        member.previous = last
+        if let last { last._withUnsafeGuaranteedRef { $0.next = reference } } else { first = reference }
+        last = reference
+    }
+
+    /// Takes `member` off the list if it is there. Call it behind the gate.
+    private func unlink(_ member: SubjectSubscription) {
+        let reference = Unmanaged.passUnretained(member)
+        guard member.previous != nil || first?.toOpaque() == reference.toOpaque() else { return }
+        let (previous, next) = (member.previous.take(), member.next.take())
+        if let previous { previous._withUnsafeGuaranteedRef { $0.next = next } } else { first = next }
+        if let next { next._withUnsafeGuaranteedRef { $0.previous = previous } } else { last = previous }
+        reference.release()
+    }
+
+    final func remove(_ member: SubjectSubscription) {
+        guard gate.enterIfFree() else { return removeLater(member) }
+        unlink(member)
+        leave()
+        member.leave(completes: false)
+    }
+
+    private func removeLater(_ member: SubjectSubscription) {
+        lock.withLock {
+            addToBacklog {
+                self.unlink(member)
+                member.leave(completes: false)
+            }
+        }
+        if gate.enterOrNudge() { drainAndLeave() }
+    }
+
+    /// Call it as the owner of the gate.
+    @usableFromInline final func completeMembers() {
+        cancelUpstreams()
+        while let member = first?.takeUnretainedValue() {
+            unlink(member)
+            member.complete()
+        }
+    }
+
+    // MARK: Upstreams
+
+    /// Takes the subscription of a publisher that feeds the subject.
+    @usableFromInline final func addUpstream(_ subscription: any Subscription) {
+        let link = Link.to(subscription)
+        let set: LinkSet? = lock.withLock {
+            if upstreams == nil, !isCompleted { upstreams = LinkSet() }
+            return upstreams
+        }
+        guard let set else { return link.cancel() }
+        set.add(link)
+        if lock.withLock({ hasStartedUpstreams.load(ordering: .relaxed) && !isCompleted }) { link.request(.unlimited) }
+    }
+
+    /// Has every upstream, now and later, asked for everything.
+    final func startUpstreams() {
+        guard !hasStartedUpstreams.load(ordering: .relaxed) else { return }
+        let set = lock.withLock { hasStartedUpstreams.exchange(true, ordering: .relaxed) ? nil : upstreams }
+        for link in set?.members ?? [] { link.request(.unlimited) }
+    }
+
+    @usableFromInline final func cancelUpstreams() { lock.withLock { upstreams }?.cancel() }
+}

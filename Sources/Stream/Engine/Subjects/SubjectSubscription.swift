@@ -1,0 +1,91 @@
+import Synchronization
+
+/// One subscriber's place in a subject. A subject cannot wait, so the mark counts as unlimited demand.
+///
+/// A subclass holds the subscriber inline, and the closures know its type. The audience's gate guards the variables.
+@usableFromInline class SubjectSubscription: Link, @unchecked Sendable {
+    @usableFromInline let demand = AtomicDemand()
+    /// It takes the address of a value of the subject's type.
+    @usableFromInline let deliver: (SubjectSubscription, UnsafeRawPointer) -> Subscribers.Demand
+    /// Releases the subscriber, after giving it the completion if the flag is set.
+    private let dismiss: (SubjectSubscription, _ completes: Bool) -> Void
+    /// Whether `receive(subscription:)` has returned or the completion has come. The later of the two delivers that.
+    private let hasOneOfTwo = Atomic(false)
+    @usableFromInline let audience: Audience
+    /// The subject, which its subscribers keep alive.
+    @exclusivity(unchecked) private var owner: AnyObject?
+    @usableFromInline @exclusivity(unchecked) final var next: Unmanaged<SubjectSubscription>?
+    @exclusivity(unchecked) final var previous: Unmanaged<SubjectSubscription>?
+
+    @usableFromInline init(
+        of audience: __owned Audience, owner: __owned AnyObject?,
+        deliver: @escaping (SubjectSubscription, UnsafeRawPointer) -> Subscribers.Demand,
+        dismiss: @escaping (SubjectSubscription, Bool) -> Void
+    ) {
+        self.audience = audience
+        self.owner = owner
+        self.deliver = deliver
+        self.dismiss = dismiss
+    }
+
+    @inlinable @inline(__always) static func of<S: Subscriber>(
+        _ subscriber: S, in broadcaster: Broadcaster<S.Input, S.Failure>, owner: AnyObject?
+    ) -> SubjectSubscription {
+        Holder<S?>(subscriber, of: broadcaster, owner: owner) { member, value in
+            unsafeDowncast(member, to: Holder<S?>.self).slot!.receiveInPlace(from: value)
+        } dismiss: { member, completes in
+            let subscriber = unsafeDowncast(member, to: Holder<S?>.self).slot.take()
+            guard completes else { return }
+            subscriber?.receive(completion: unsafeDowncast(member.audience, to: Broadcaster<S.Input, S.Failure>.self).completion)
+        }
+    }
+
+    @usableFromInline override final func request(_ added: Subscribers.Demand) {
+        guard added != .none else { return }
+        demand.add(added)
+        audience.startUpstreams()
+    }
+
+    @usableFromInline override final func mark() { request(.unlimited) }
+
+    @usableFromInline override final func cancel() {
+        if demand.close() { audience.remove(self) }
+    }
+
+    /// Notes that `receive(subscription:)` has returned.
+    @usableFromInline final func open() { completeIfSecond() }
+
+    /// Notes that the subject has completed, and has taken it off the list or never put it there.
+    @usableFromInline final func complete() { completeIfSecond() }
+
+    /// Only the call that closes `demand` leads here, once it is off the list.
+    final func leave(completes: Bool) {
+        dismiss(self, completes)
+        owner = nil
+    }
+
+    private func completeIfSecond() {
+        if hasOneOfTwo.exchange(true, ordering: .acquiringAndReleasing), demand.close() { leave(completes: true) }
+    }
+
+    /// It is generic over the optional as a whole, so that its `deinit` has no type to look up.
+    @usableFromInline final class Holder<Slot>: SubjectSubscription, @unchecked Sendable {
+        @usableFromInline @exclusivity(unchecked) var slot: Slot
+
+        @inlinable @inline(__always) init(
+            _ slot: Slot, of audience: Audience, owner: AnyObject?,
+            deliver: @escaping (SubjectSubscription, UnsafeRawPointer) -> Subscribers.Demand,
+            dismiss: @escaping (SubjectSubscription, Bool) -> Void
+        ) {
+            self.slot = slot
+            super.init(of: audience, owner: owner, deliver: deliver, dismiss: dismiss)
+        }
+    }
+}
+
+extension Subscriber {
+    /// It changes nothing, but with sole access the optimizer does not copy the subscriber first.
+    @inlinable @inline(__always) mutating func receiveInPlace(from value: UnsafeRawPointer) -> Subscribers.Demand {
+        receive(value.assumingMemoryBound(to: Input.self).pointee)
+    }
+}

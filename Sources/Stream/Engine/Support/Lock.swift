@@ -1,0 +1,74 @@
+import Synchronization
+
+/// A lock for short stretches of state, during which no user code may run, not even a `deinit`.
+///
+/// It is one inline byte, so it costs no allocation. `Synchronization.Mutex` would do, but draws false reports from the
+/// thread sanitizer on Linux.
+@usableFromInline struct Lock: ~Copyable, Sendable {
+    @usableFromInline enum State: UInt8, AtomicRepresentable, Sendable {
+        case free, held, contended
+    }
+
+    /// Shared by all locks, since a thread that outlasts the spin is rare.
+    private static let sleepers: Monitor = Monitor()
+    private static let spinCount: Int = 200
+
+    @usableFromInline let state: Atomic<State> = Atomic(.free)
+
+    @inlinable init() {}
+
+    @inlinable @inline(__always) func withLock<Result, Failure>(_ body: () throws(Failure) -> Result) throws(Failure)
+        -> Result
+    {
+        lock()
+        defer { unlock() }
+        return try body()
+    }
+
+    /// For the path of every element, where the closure of `withLock` is not always inlined.
+    @_transparent @usableFromInline func lock() {
+        if !tryLock() { waitForLock() }
+    }
+
+    @_transparent @usableFromInline func unlock() {
+        if state.exchange(.free, ordering: .releasing) == .contended { Self.wakeSleepers() }
+    }
+
+    @inlinable @inline(__always) func tryLock() -> Bool {
+        state.compareExchange(expected: .free, desired: .held, ordering: .acquiring).exchanged
+    }
+
+    @usableFromInline @inline(never) func waitForLock() {
+        for _ in 0..<Self.spinCount where state.load(ordering: .relaxed) == .free && tryLock() { return }
+        Self.sleepers.wait { state.exchange(.contended, ordering: .acquiring) == .free }
+    }
+
+    @usableFromInline @inline(never) static func wakeSleepers() { sleepers.wakeAll() }
+}
+
+/// State that is reached only under its lock.
+@usableFromInline package final class Locked<State>: @unchecked Sendable {
+    @usableFromInline let lock: Lock = Lock()
+    @usableFromInline @exclusivity(unchecked) var state: State
+
+    @inlinable package init(_ state: State) {
+        self.state = state
+    }
+
+    /// Runs `body` under the lock. Return whatever it displaces, so that the `deinit` runs outside.
+    @inlinable package func withLock<Result, Failure>(_ body: (inout State) throws(Failure) -> Result) throws(Failure)
+        -> Result
+    {
+        try lock.withLock { () throws(Failure) -> Result in try body(&state) }
+    }
+
+    /// Stores `newState`, and returns the old one once the lock is free.
+    @discardableResult @inlinable package func exchange(_ newState: State) -> State {
+        withLock { Swift.exchange(&$0, with: newState) }
+    }
+}
+
+/// Keeps `value` alive up to this point. Call it after unlocking, with whatever the locked section displaced.
+@inlinable @inline(__always) package func release<Value>(_ value: consuming Value) {
+    withExtendedLifetime(value) {}
+}

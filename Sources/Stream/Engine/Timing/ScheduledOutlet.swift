@@ -1,0 +1,39 @@
+/// An outlet that delivers on a scheduler. Its users take their turns there, so no sender waits for the subscriber.
+@usableFromInline final class ScheduledOutlet<Output, Failure: Error>: Outlet<Output, Failure>, @unchecked Sendable {
+    @usableFromInline typealias Event = Subscribers.Event<Output, Failure>
+
+    @usableFromInline let schedule: (@escaping () -> Void) -> Void
+
+    @inlinable @inline(__always) init<S: Subscriber<Output, Failure>, Context: Scheduler>(
+        _ subscriber: S, on scheduler: Context, options: Context.SchedulerOptions?
+    ) {
+        schedule = { scheduler.schedule(options: options, $0) }
+        super.init(receiver: .wrapping(subscriber))
+    }
+
+    @usableFromInline override func resumeDelivery() { schedule { self.resume() } }
+
+    /// Returns a mailbox for `post`, which closes with the outlet.
+    @inlinable func addMailbox() -> Mailbox<Event> {
+        let mailbox = Mailbox<Event>()
+        add(mailbox)
+        return mailbox
+    }
+
+    /// Delivers `event` on the scheduler, in order.
+    @inlinable @inline(__always) func post(_ event: Event, through mailbox: Mailbox<Event>) {
+        if mailbox.post(event) { scheduleDrain(of: mailbox) }
+    }
+
+    @inlinable func scheduleDrain(of mailbox: Mailbox<Event>) {
+        schedule { mailbox.drain { event in self.withTurn { self.emit(event) } } }
+    }
+
+    /// Call it inside a turn.
+    @inlinable @inline(__always) func emit(_ event: Event) {
+        switch event {
+        case .value(let value): emit(value)
+        case .completion(let completion): end(completion)
+        }
+    }
+}

@@ -1,0 +1,107 @@
+/// The subscriber through which one upstream feeds a junction. It hears nothing once its inlet is closed.
+///
+/// Every step opens in the one order that is written here and in `connect`:
+///
+/// 1. The upstream's subscription is kept, so that whatever the subscriber does next can reach it.
+/// 2. The subscriber gets its own subscription, and may mark and request.
+/// 3. The step makes its own first request.
+///
+/// All three are done before a source such as `share()` starts, which drops whatever has not been requested by then.
+@usableFromInline protocol Feeder: Subscriber {
+    var junction: Junction { get }
+    var inlet: Inlet { get }
+    /// It is read once the junction is open.
+    var firstDemand: Subscribers.Demand { get }
+
+    func accept(_ input: Input) -> Subscribers.Demand
+    func accept(completion: Subscribers.Completion<Failure>)
+}
+
+extension Feeder {
+    @inlinable var combineIdentifier: CombineIdentifier { inlet.combineIdentifier }
+
+    @inlinable @inline(__always) func receive(subscription: any Subscription) {
+        let link = Link.to(subscription)
+        // The common case of an inner publisher, where the steps can be taken as one.
+        if junction.hasBegunOpening, !junction.gate.isHeldByCurrentThread {
+            inlet.attach(link: link, requesting: firstDemand)
+        } else if inlet.attach(link: link) {
+            junction.open()
+            junction.request(firstDemand, from: inlet)
+        }
+    }
+
+    @inlinable @inline(__always) func receive(_ input: Input) -> Subscribers.Demand {
+        inlet.admitsValue() ? accept(input) : .none
+    }
+
+    @inlinable @inline(__always) func receive(completion: Subscribers.Completion<Failure>) {
+        if inlet.finish() { accept(completion: completion) }
+    }
+
+    /// Takes a whole stream of one value, if that is what a subscription would lead to.
+    @inlinable func takeAtOnce(_ input: Input) -> Bool {
+        guard inlet.isWaiting, junction.hasBegunOpening, firstDemand != .none else { return false }
+        _ = accept(input)
+        receive(completion: .finished)
+        return true
+    }
+
+    @inlinable @inline(__always) func connect<Upstream: Publisher<Input, Failure>>(to upstream: Upstream) {
+        if !inlet.isClosed { upstream.subscribe(self) }
+        // The upstream may be slow to subscribe, and the subscriber must be able to cancel meanwhile.
+        junction.open()
+    }
+}
+
+@usableFromInline struct ClosureFeeder<Input, Failure: Error>: Feeder {
+    @usableFromInline let junction: Junction
+    @usableFromInline let inlet: Inlet
+    @usableFromInline let firstDemand: Subscribers.Demand
+    @usableFromInline let onValue: (Input) -> Subscribers.Demand
+    @usableFromInline let onCompletion: (Subscribers.Completion<Failure>) -> Void
+
+    @inlinable init(
+        _ junction: Junction, inlet: Inlet, firstDemand: Subscribers.Demand,
+        onValue: @escaping (Input) -> Subscribers.Demand,
+        onCompletion: @escaping (Subscribers.Completion<Failure>) -> Void
+    ) {
+        self.junction = junction
+        self.inlet = inlet
+        self.firstDemand = firstDemand
+        self.onValue = onValue
+        self.onCompletion = onCompletion
+    }
+
+    @inlinable func accept(_ input: Input) -> Subscribers.Demand { onValue(input) }
+    @inlinable func accept(completion: Subscribers.Completion<Failure>) { onCompletion(completion) }
+}
+
+extension Junction {
+    /// Subscribes to `upstream` through `inlet`, opens the junction, and asks for `demand`.
+    ///
+    /// The upstream holds the closures, so they and all that they capture are released when it ends.
+    @inlinable @inline(__always) final func connect<Upstream: Publisher>(
+        _ upstream: Upstream, through inlet: Inlet, demand: Subscribers.Demand = .none,
+        onValue: @escaping (Upstream.Output) -> Subscribers.Demand,
+        onCompletion: @escaping (Subscribers.Completion<Upstream.Failure>) -> Void
+    ) {
+        ClosureFeeder(self, inlet: inlet, firstDemand: demand, onValue: onValue, onCompletion: onCompletion)
+            .connect(to: upstream)
+    }
+
+    /// Connects an upstream that is asked for everything.
+    @inlinable @inline(__always) final func consume<Upstream: Publisher>(
+        _ upstream: Upstream, onValue: @escaping (Upstream.Output) -> Subscribers.Demand,
+        onCompletion: @escaping (Subscribers.Completion<Upstream.Failure>) -> Void
+    ) {
+        connect(upstream, through: addInlet(.end), demand: .unlimited, onValue: onValue, onCompletion: onCompletion)
+    }
+
+    /// Returns an inlet that is asked for whatever the subscriber asks for.
+    @usableFromInline final func addForwardingInlet() -> Inlet {
+        let inlet = addInlet()
+        onRequest { junction, demand in junction.request(demand, from: inlet) }
+        return inlet
+    }
+}
