@@ -46,14 +46,11 @@ extension Validation where Value: Sendable {
             verdict.exchange(nil)
             guard state.isValid else { return Just(()).eraseToAnyPublisher() }
             return ask(state.value)
-                .map { errors in
-                    warnOwner()
-                    verdict.exchange(Revision(value: errors, number: state.revision))
-                }
+                .map { errors in announce { verdict.exchange(Revision(value: errors, number: state.revision)) } }
                 .prepend(()).eraseToAnyPublisher()
         }.eraseToAnyPublisher()
         let signals: AnyPublisher<Void, Never> = checks.switchToLatest().share(replay: 1).eraseToAnyPublisher()
-        return Validation(warnOwner: warnOwner) {
+        return Validation(announce: announce) {
             var state: FieldState<Value> = read()
             guard state.isValid else { return state }
             if let verdict: Revision<[ValidationError]> = verdict.withLock({ $0 }), verdict.number == state.revision {

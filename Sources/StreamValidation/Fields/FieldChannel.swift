@@ -14,6 +14,7 @@ final class FieldChannel<Value>: @unchecked Sendable {
     let changes: CurrentValueSubject<Void, Never> = CurrentValueSubject(())
     /// Set for good once a publisher has been handed out.
     let isWatched: Locked<Bool> = Locked(false)
+    let tracking = FieldTracking()
     /// Nil until the owner is known; then the owner's publisher, if it is observable.
     private let objectWillChange: Locked<ObservableObjectPublisher??> = Locked(nil)
     private let latest: Locked<Revision<Value>>
@@ -30,7 +31,11 @@ final class FieldChannel<Value>: @unchecked Sendable {
             .some((owner as? any ObservableObject)?.objectWillChange as? ObservableObjectPublisher))
     }
 
-    func warnOwner() { objectWillChange.withLock { $0 }??.send() }
+    /// Makes a change that views should show, and tells the owner and Observation beforehand.
+    func announce(_ change: () -> Void) {
+        objectWillChange.withLock { $0 }??.send()
+        tracking.noteChange(change)
+    }
 
     /// Numbers `value` and has `store` keep it, as one step. Returns what was displaced, to be released outside.
     func record(_ value: Value, store: (Revision<Value>) -> Revision<Value>) -> (Revision<Value>, Revision<Value>) {

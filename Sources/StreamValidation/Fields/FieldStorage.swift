@@ -20,7 +20,10 @@ final class FieldStorage<Value>: @unchecked Sendable {
         self.errors = errors
     }
 
-    var value: Value { current.withLock { $0.value } }
+    var value: Value {
+        channel.tracking.noteRead()
+        return current.withLock { $0.value }
+    }
 
     /// The copy keeps a channel that is watched, or else a mere snapshot of a form would silence its subscribers.
     func copy() -> FieldStorage {
@@ -34,8 +37,7 @@ final class FieldStorage<Value>: @unchecked Sendable {
     }
 
     func set(_ value: Value) {
-        channel.warnOwner()
-        release(channel.record(value) { current.exchange($0) })
+        channel.announce { release(channel.record(value) { current.exchange($0) }) }
         channel.changes.send(())
     }
 
@@ -43,7 +45,8 @@ final class FieldStorage<Value>: @unchecked Sendable {
     var validation: Validation<Value> {
         let announced: Int = channel.newest.number
         let own: Revision<Value> = current.withLock { $0 }
-        return Validation(warnOwner: channel.warnOwner) { [channel, errors] in
+        return Validation(announce: channel.announce) { [channel, errors] in
+            channel.tracking.noteRead()
             // Until the next change, the channel may hold the value of another copy.
             let newest: Revision<Value> = channel.newest
             let revision: Revision<Value> = newest.number == announced ? own : newest

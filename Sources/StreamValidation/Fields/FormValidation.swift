@@ -34,7 +34,7 @@ public struct FormValidation: @unchecked Sendable {
 extension Validation {
     fileprivate var withoutValue: Validation<Void> {
         Validation<Void>(
-            warnOwner: warnOwner,
+            announce: announce,
             read: {
                 let state: FieldState<Value> = read()
                 return FieldState(value: (), errors: state.errors, isPending: state.isPending, revision: state.revision)

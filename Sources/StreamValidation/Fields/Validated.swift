@@ -3,7 +3,8 @@
 ///     @Validated([NotEmptyValidator(errorMessage: "Enter a name")]) var name: String = ""
 ///
 /// Validators run only when errors are read or subscribed to. In an `ObservableObject`, a change fires
-/// `objectWillChange`. In a class, any thread may read or set it.
+/// `objectWillChange`. In an `@Observable` class, mark it `@ObservationIgnored`: it tracks reads of its value and errors
+/// by itself. In a class, any thread may read or set it.
 ///
 /// A copy of a struct has values and errors of its own, but a subscriber that was there before the copy hears of changes
 /// to both. While a struct or a local variable is being set, Swift forbids reading it, in a sink too; `statePublisher`

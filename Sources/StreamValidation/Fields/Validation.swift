@@ -4,7 +4,8 @@ import Stream
 ///
 /// For each publisher, a subscriber with no demand skips stale values and gets the newest when it asks. None completes.
 public struct Validation<Value> {
-    let warnOwner: () -> Void
+    /// Makes a change to what `read` gives, and tells the views that show the field.
+    let announce: (() -> Void) -> Void
     let read: () -> FieldState<Value>
     /// Signals on subscription, and then whenever `read` may give something new.
     let changes: () -> AnyPublisher<Void, Never>
@@ -51,7 +52,7 @@ extension Validation {
     @preconcurrency public func checking<Other>(
         against other: Validation<Other>, errorMessage: String, isValid: @escaping @Sendable (Value, Other) -> Bool
     ) -> Validation {
-        Validation(warnOwner: warnOwner) {
+        Validation(announce: announce) {
             var state: FieldState<Value> = read()
             let partner: FieldState<Other> = other.read()
             state.revision += partner.revision
