@@ -125,6 +125,49 @@ import Testing
         #expect(URLValidator(schemes: ["FTP"]).isValid(value: "ftp://example.com"))
     }
 
+    @Test func hostsAreJudgedAsBrowsersJudgeThem() {
+        for host in [
+            "build_7.example.com", "_dmarc.example.com", "-a-.example.com", "a~b!.example", "i❤.ws", "ex%61mple.com",
+            "ｅｘａｍｐｌｅ。ｃｏｍ", "127.1", "0x7F.0.0.1", "2130706433", "10.0.0.1.", "1.example", "example.0xg",
+        ] {
+            #expect(URLValidator().isValid(value: "https://\(host)/a"), "\(host)")
+        }
+        for host in [
+            "a^b.com", "a|b.com", "a%b.com", "a%2Fb.com", "a%20b.com", "a%00.com", "a／b.com", "example.1",
+            "example.0x1",
+            "1.2.3.4.5", "1.2.3.09", "4294967296", "\u{301}a.com", "a\u{E000}.com", "a%E2%80%8Bb.com", ".",
+        ] {
+            #expect(!URLValidator().isValid(value: "https://\(host)/a"), "\(host)")
+        }
+    }
+
+    @Test(arguments: [
+        "\u{3164}", "\u{115F}", "\u{FFA0}", "\u{202C}", "\u{200B}", "\u{AD}", "\u{34F}", "\u{FE0F}", "\u{2800}",
+        "\u{E0041}", "\u{200C}", "\u{200D}",
+    ])
+    func anInvisibleCharacterIsRefusedInsideAndTrimmedAround(hidden: String) {
+        for text in ["a\(hidden)b@example.com", "ab@exa\(hidden)mple.com"] {
+            #expect(!EmailValidator().isValid(value: text))
+        }
+        for text in ["https://exa\(hidden)mple.com", "https://example.com/a\(hidden)b"] {
+            #expect(!URLValidator().isValid(value: text))
+        }
+        #expect(EmailValidator().address(in: "\(hidden) ab@example.com\(hidden)") == "ab@example.com")
+        #expect(URLValidator().address(in: "\(hidden)https://example.com\(hidden)\n") == "https://example.com")
+    }
+
+    @Test(arguments: ["علی\u{200C}رضا", "क्\u{200D}ष", "ශ්\u{200D}රී"]) func aScriptKeepsItsJoiners(word: String) {
+        #expect(EmailValidator().address(in: "\(word)@\(word).example") == "\(word)@\(word).example")
+        #expect(URLValidator().isValid(value: "https://\(word).example/\(word)"))
+    }
+
+    /// The form with an optional space inside the repeat would never finish.
+    @Test func theSafePatternForWordsRefusesANearMatch() {
+        let words = RegexValidator(regex: "[a-z]+( [a-z]+)* ?", errorMessage: "")
+        #expect(words.isValid(value: "two words "))
+        #expect(!words.isValid(value: String(repeating: "abcdefghijklmnopqrst ", count: 100) + "!"))
+    }
+
     /// Anything worse than linear would run for hours.
     @Test(arguments: ["a", "a.", "@", " ", "🇳🇴", "\u{301}", "👩\u{200D}", "क्"])
     func aMegabyteIsRefused(unit: String) {

@@ -1,6 +1,9 @@
 import Foundation
 
 /// Passes text that matches a pattern from its first character to its last. The pattern is compiled once.
+///
+/// A repeat inside a repeat, as in `([a-z]+ ?)+`, takes exponential time on text that almost matches. Make the separator
+/// compulsory, so that there is one way to match: `[a-z]+( [a-z]+)* ?`.
 public struct RegexValidator: Validator {
     /// A pattern that does not compile.
     public struct PatternError: LocalizedError, CustomStringConvertible {

@@ -7,15 +7,23 @@ extension String {
 
     /// The text without the spaces and invisible marks that typing and pasting leave around it.
     var trimmedScalars: Scalars {
-        let rest: Scalars = self[...].unicodeScalars.drop(while: \.isInvisible)
+        let rest = self[...].unicodeScalars.drop(while: \.isInvisible)
         return rest.lastIndex { !$0.isInvisible }.map { rest[...$0] } ?? rest
     }
 }
 
 extension Unicode.Scalar {
-    var isInvisible: Bool { properties.isWhitespace || properties.isDefaultIgnorableCodePoint }
+    var isInvisible: Bool {
+        switch value {
+        // The blank Braille cell and the annotation marks show nothing, though Unicode does not call them ignorable.
+        case 0x2800, 0xFFF9...0xFFFB: true
+        default: properties.isWhitespace || properties.isDefaultIgnorableCodePoint
+        }
+    }
 
     var isASCIIDigit: Bool { ("0"..."9").contains(self) }
+
+    var isMark: Bool { [.nonspacingMark, .spacingMark, .enclosingMark].contains(properties.generalCategory) }
 
     /// Whether it can be part of a word in some script. Persian and the Indic scripts need the two joiners.
     var isWordPart: Bool {
@@ -26,20 +34,34 @@ extension Unicode.Scalar {
         default: properties.isJoinControl
         }
     }
+
+    /// Whether a joiner after it can change how a word is written.
+    fileprivate var takesJoiner: Bool {
+        switch value {
+        // From Arabic to Myanmar, then Khmer and Mongolian.
+        case 0x0600...0x109F, 0x1780...0x18AF: properties.isAlphabetic || isMark
+        default: properties.canonicalCombiningClass == .virama
+        }
+    }
 }
 
 extension Scalars {
+    /// Whether it holds a space or an invisible character, other than a joiner in a script that needs one.
+    var hidesCharacters: Bool {
+        var previous: Unicode.Scalar = " "
+        return contains { scalar in
+            defer { previous = scalar }
+            return scalar.isInvisible && !(scalar.properties.isJoinControl && previous.takesJoiner)
+        }
+    }
+
     func parts(separatedBy separator: Unicode.Scalar) -> [Scalars] {
         split(separator: separator, omittingEmptySubsequences: false)
     }
 
-    /// Whether it is labels joined by dots, of which the last is not a number.
-    var isHostName: Bool {
-        let labels: [Scalars] = parts(separatedBy: ".")
-        return count <= 253 && labels.last?.allSatisfy(\.isASCIIDigit) == false
-            && labels.allSatisfy { label in
-                (1...63).contains(label.count) && label.first != "-" && label.last != "-"
-                    && label.allSatisfy { $0.isWordPart || $0 == "-" }
-            }
+    /// The parts between the dots, or nil if the whole or a part has a length that DNS cannot carry.
+    var domainLabels: [Scalars]? {
+        let labels = parts(separatedBy: ".")
+        return count <= 253 && labels.allSatisfy { (1...63).contains($0.count) } ? labels : nil
     }
 }
