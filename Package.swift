@@ -49,7 +49,8 @@ let package: Package = Package(
         .executableTarget(name: "recipes", dependencies: ["Stream", "StreamStore"], path: "Examples/Recipes"),
         .executableTarget(name: "store-test-driver", dependencies: ["StreamStore"], path: "Tests/StoreTestDriver"),
         .executableTarget(
-            name: "store-benchmarks", dependencies: ["StreamStore", "CStreamSQLite"], path: "Tests/Benchmarks/Store"),
+            name: "store-benchmarks", dependencies: ["Stream", "StreamStore", "CStreamSQLite"],
+            path: "Tests/Benchmarks/Store"),
         .testTarget(
             name: "StreamStoreTests", dependencies: ["Stream", "StreamStore", "store-test-driver", "recipes"],
             exclude: ["Fixtures"]),

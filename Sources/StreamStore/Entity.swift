@@ -13,6 +13,9 @@ public protocol Entity: Codable, Identifiable, Equatable, Sendable where ID: Cod
     /// The properties that queries may filter and sort by: by default, none.
     static var fields: [Field<Self>] { get }
 
+    /// The properties that hold the ids of other entities, which the store keeps from dangling: by default, none.
+    static var references: [Reference<Self>] { get }
+
     /// Runs on every save. The save throws whatever this throws, which rolls the transaction back.
     func validate() throws
 }
@@ -23,6 +26,9 @@ extension Entity {
 
     /// No fields.
     public static var fields: [Field<Self>] { [] }
+
+    /// No references.
+    public static var references: [Reference<Self>] { [] }
 
     /// Accepts every value.
     public func validate() throws {}

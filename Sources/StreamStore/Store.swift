@@ -51,7 +51,7 @@ public final class Store: Sendable {
     /// Runs `body` as one transaction, off the caller's thread and after all earlier writes.
     ///
     /// The transaction commits when `body` returns, and rolls back when it throws. When this method returns, the
-    /// changes are on disk. Cancelling the calling task does not stop it.
+    /// changes are on disk. Cancelling the calling task does not stop it. References are enforced at the commit.
     @discardableResult
     public func write<Value: Sendable>(
         _ body: @escaping @Sendable (StoreTransaction) throws -> Value
@@ -61,18 +61,16 @@ public final class Store: Sendable {
         }
     }
 
-    /// Replaces the listed entities with the defaults, in one transaction. Live queries carry on.
+    /// Replaces the listed entities with the defaults, in one transaction, and clears the undo history.
     ///
     /// A store that has no `defaults` closure returns to the bundled file that it started from, or else is emptied.
+    /// Live queries carry on.
     public func resetToDefaults() async throws {
         try await perform(on: writer.queue) { store in
             if store.defaults == nil, let seed = store.seed {
                 return try store.replaceContents(with: seed, includingUnlisted: false)
             }
-            try store.writer.commit { session in
-                for layout in session.schema.layouts { try session.deleteAll(layout) }
-                try store.defaults?(StoreTransaction(session: session))
-            }
+            try store.writer.replaceContents { try store.defaults?(StoreTransaction(session: $0)) }
         }
     }
 
@@ -83,24 +81,24 @@ public final class Store: Sendable {
         try await perform(on: DispatchQueue(label: "StreamStore.backup")) { try Backup.write($0.database, to: url) }
     }
 
-    /// Replaces the store's contents with a backup's, in one transaction. Live queries carry on.
+    /// Replaces the store's contents with a backup's, in one transaction, and clears the undo history.
     ///
-    /// An older backup is migrated on the way. The file itself is only read.
+    /// An older backup is migrated on the way. The file itself is only read. Live queries carry on.
     public func restore(from url: URL) async throws {
         try await perform(on: writer.queue) { try $0.replaceContents(with: url, includingUnlisted: true) }
     }
 
     /// Runs every live query again, so that they show what other processes or stores have written to the file.
     public func refreshLiveQueries() {
-        writer.signalLater(Set(database.schema.layouts.map(\.name)))
+        writer.liveQueries.noteCommitLater(touching: Set(database.schema.layouts.map(\.name)))
     }
 
     private func replaceContents(with url: URL, includingUnlisted: Bool) throws {
         let archive: Archive = try Archive(url, schema: database.schema)
-        try writer.commit { try archive.load(into: $0, includingUnlisted: includingUnlisted) }
+        try writer.replaceContents { try archive.load(into: $0, includingUnlisted: includingUnlisted) }
     }
 
-    private func perform<Value: Sendable>(
+    func perform<Value: Sendable>(
         on queue: DispatchQueue, _ work: @escaping @Sendable (Store) throws -> Value
     ) async throws -> Value {
         // The caller alone keeps the store alive, so releasing it after the call closes the file there and then.

@@ -8,29 +8,33 @@ public struct StoreError: LocalizedError, CustomStringConvertible {
         public let description: String
 
         /// The file is not a store.
-        public static let foreignFile: Kind = Kind(description: "foreignFile")
+        public static let foreignFile = Kind(description: "foreignFile")
         /// The file is damaged.
-        public static let corrupt: Kind = Kind(description: "corrupt")
+        public static let corrupt = Kind(description: "corrupt")
         /// The file has a later format, or has had migrations that this program doesn't list.
-        public static let newerFile: Kind = Kind(description: "newerFile")
+        public static let newerFile = Kind(description: "newerFile")
         /// The file or its folder cannot be written.
-        public static let readOnly: Kind = Kind(description: "readOnly")
+        public static let readOnly = Kind(description: "readOnly")
         /// There is no room left.
-        public static let diskFull: Kind = Kind(description: "diskFull")
+        public static let diskFull = Kind(description: "diskFull")
         /// Another connection held the write lock for longer than the store's `lockTimeout`.
-        public static let locked: Kind = Kind(description: "locked")
+        public static let locked = Kind(description: "locked")
         /// The file system refused for another reason, such as a missing file.
-        public static let fileSystem: Kind = Kind(description: "fileSystem")
+        public static let fileSystem = Kind(description: "fileSystem")
         /// A stored row does not decode as its entity type.
-        public static let undecodableRow: Kind = Kind(description: "undecodableRow")
+        public static let undecodableRow = Kind(description: "undecodableRow")
         /// An entity would not come back as it was saved.
-        public static let unstorableValue: Kind = Kind(description: "unstorableValue")
+        public static let unstorableValue = Kind(description: "unstorableValue")
+        /// An entity would refer to one that does not exist.
+        public static let brokenReference = Kind(description: "brokenReference")
+        /// A write cannot be undone or redone, because of a later one.
+        public static let undoConflict = Kind(description: "undoConflict")
         /// A migration threw an error of its own.
-        public static let migrationFailed: Kind = Kind(description: "migrationFailed")
+        public static let migrationFailed = Kind(description: "migrationFailed")
         /// The program broke a rule, as with an undeclared field or a transaction used after its block.
-        public static let misuse: Kind = Kind(description: "misuse")
+        public static let misuse = Kind(description: "misuse")
         /// Anything else.
-        public static let other: Kind = Kind(description: "other")
+        public static let other = Kind(description: "other")
     }
 
     /// The class of failure.

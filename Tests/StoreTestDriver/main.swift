@@ -13,6 +13,20 @@ struct Part: Entity {
     static var fields: [Field<Part>] { [Field("version", \.version, indexed: true)] }
 }
 
+/// The first of a part's pieces refers to the part, and each of the others to the piece before it.
+struct Piece: Entity {
+    var id: Int
+    var partID: Int?
+    var previousID: Int?
+
+    static var references: [Reference<Piece>] {
+        [
+            Reference("part", \.partID, to: Part.self, onDelete: .cascade),
+            Reference("previous", \.previousID, to: Piece.self, onDelete: .cascade),
+        ]
+    }
+}
+
 func report(_ line: String) {
     FileHandle.standardOutput.write(Data((line + "\n").utf8))
 }
@@ -49,6 +63,27 @@ func writeUntilKilled(_ url: URL) async throws {
     }
 }
 
+@Sendable func replacePart(with id: Int, in transaction: StoreTransaction) throws {
+    try transaction.deleteAll(Part.self)
+    try transaction.save(Part(id: id, version: 0, size: 1, padding: ""))
+    try transaction.save(Piece(id: id * 100, partID: id))
+    for piece in id * 100 + 1..<id * 100 + 100 { try transaction.save(Piece(id: piece, previousID: piece - 1)) }
+}
+
+/// Announces the part that each step will leave.
+func cascadeUntilKilled(_ url: URL) async throws {
+    report("0")
+    let store = try Store(.file(url), entities: [Part.self, Piece.self]) { try replacePart(with: 0, in: $0) }
+    for id in 1..<5000 {
+        report("\(id)")
+        try await store.write(undoName: "Replace") { try replacePart(with: id, in: $0) }
+        report("\(id - 1)")
+        try await store.undo()
+        report("\(id)")
+        try await store.redo()
+    }
+}
+
 func attempt(_ step: () async throws -> Void) async {
     do {
         try await step()
@@ -78,6 +113,8 @@ let url = URL(filePath: CommandLine.arguments[2])
 switch CommandLine.arguments[1] {
 case "write-until-killed":
     try await writeUntilKilled(url)
+case "cascade-until-killed":
+    try await cascadeUntilKilled(url)
 case "write-once":
     try await openStore(url).write { try saveParts(version: 7, size: 1, in: $0) }
 case "write-unprivileged":

@@ -3,7 +3,7 @@ import Testing
 
 @testable import StreamStore
 
-/// Fixtures/version1.store was written by the first release and must never be made again.
+/// The fixtures must never be made again. One was written by the code of release 7d8bead, the other by earlier code.
 @Suite struct StoreFormatTests {
     struct Specimen: Entity {
         var id: Int
@@ -39,7 +39,7 @@ import Testing
     }
 
     let folder = Folder()
-    let fixture = URL(filePath: #filePath).deletingLastPathComponent().appending(path: "Fixtures/version1.store")
+    let fixtures = URL(filePath: #filePath).deletingLastPathComponent().appending(path: "Fixtures")
     let entities: [any Entity.Type] = [Specimen.self, Label.self, Token.self, Seat.self]
     let migrations = [Migration("first") { _ in throw Boom() }]
     let specimens = [
@@ -53,8 +53,9 @@ import Testing
     let token = Token(id: UUID(uuid: (1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16)))
     let seat = Seat(id: Seat.Place(row: 3, block: "A/1"))
 
-    @Test(arguments: [false, true]) func version1Opens(asBundled: Bool) async throws {
-        try FileManager.default.copyItem(at: fixture, to: folder.file)
+    @Test(arguments: ["version1.store", "version1-7d8bead.store"], [false, true])
+    func version1Opens(fixture: String, asBundled: Bool) async throws {
+        try FileManager.default.copyItem(at: fixtures.appending(path: fixture), to: folder.file)
         let location: StoreLocation = asBundled ? .bundled(folder.file) : .file(folder.file)
         let store = try Store(location, entities: entities, migrations: migrations) { _ in throw Boom() }
 
@@ -70,6 +71,17 @@ import Testing
         #expect(try store.view.fetch(Seat.self, id: seat.id) == seat)
         try await store.save(specimens[0])
         #expect(try store.all(Specimen.self) == specimens)
+    }
+
+    @Test func aReleasedStoreTakesReferencesAndUndoInTheSameFormat() async throws {
+        try FileManager.default.copyItem(at: fixtures.appending(path: "version1-7d8bead.store"), to: folder.file)
+        let store = try Store(.file(folder.file), entities: Kitchen.entities, migrations: migrations)
+        try await store.write(undoName: "Delete") { try $0.delete(Shelf.self, id: "top") }
+        #expect(try store.all(Jar.self).map(\.id) == [1, 3, 5])
+        try await store.undo()
+        #expect(try store.all(Jar.self) == (0..<6).map { Jar(id: $0, shelfID: $0 % 2 == 0 ? "top" : "low") })
+        #expect(try rawConnection(folder.file).integer("PRAGMA user_version") == 1)
+        #expect(try store.database.write { try $0.connection.integer("PRAGMA fullfsync") }.value == 1)
     }
 
     @Test func aNewFileHasTheDocumentedLayout() async throws {

@@ -74,6 +74,51 @@ import Testing
         #expect(try store.view.fetch(query) == dishes.filter { $0.minutes < 0 || $0.minutes % 2 == 1 })
     }
 
+    @Test func thousandsOfAlternativesWork() async throws {
+        let (store, dishes) = try await filledStore()
+        let equalities = (1..<10_000).reduce(\Dish.minutes == 0) { $0 || \.minutes == $1 * 3 }
+        let multiples = dishes.filter { $0.minutes >= 0 && $0.minutes % 3 == 0 }
+        #expect(try store.view.fetch(Query().filter(equalities)) == multiples)
+        #expect(try store.view.count(Query<Dish>().filter(!equalities)) == dishes.count - multiples.count)
+        let pairs = (1..<1200).reduce(\Dish.minutes < 0) { (\.minutes == $1 && \.rating > 1) || $0 }
+        let expected = dishes.filter { $0.minutes < 0 || $0.minutes > 0 && $0.rating ?? 0 > 1 }
+        #expect(try store.view.fetch(Query().filter(pairs)) == expected)
+    }
+
+    @Test(arguments: [12, 40, 1000]) func deepNestingAgreesWithSwift(depth: Int) async throws {
+        let (store, dishes) = try await filledStore()
+        var random = SeededGenerator(state: UInt64(depth))
+        var (condition, matches) = (\Dish.rating > 1, dishes.map { $0.rating ?? 0 > 1 })
+        for level in 0..<depth {
+            let (other, test) = randomTest(depth: level % 50 == 0 ? 4 : 0, using: &random)
+            // Each level settles the answer for few rows, so that the deepest ones still count.
+            let minutes = Int.random(in: 0...depth, using: &random)
+            let (narrow, hits) = (other && \.minutes == minutes, dishes.map { test($0) && $0.minutes == minutes })
+            condition = level % 2 == 0 ? !(narrow || condition) : !(condition && !narrow) && \.minutes != -1
+            matches = dishes.indices.map {
+                level % 2 == 0 ? !(hits[$0] || matches[$0]) : !(matches[$0] && !hits[$0]) && dishes[$0].minutes != -1
+            }
+        }
+        let expected = zip(dishes, matches).filter(\.1).map(\.0)
+        let query = Query<Dish>().filter(condition)
+        #expect(try store.view.fetch(query) == expected)
+        #expect(try await store.write(undoName: "Delete") { try $0.delete(query) } == expected.count)
+    }
+
+    @Test func aConditionPastTheLimitsIsAClearError() async throws {
+        let (store, _) = try await filledStore()
+        let long = (0..<10_000).reduce(\Dish.minutes < 0) { $0 || \.minutes == $1 }
+        let deep = (0..<50_000).reduce(\Dish.minutes < 0) { !($0 || \.minutes == $1) }
+        for condition in [long, deep] {
+            await expectError(.misuse, naming: "10000 comparisons", "1000 levels") {
+                try store.view.count(Query<Dish>().filter(condition))
+            }
+        }
+        await expectError(.misuse, naming: "more values") {
+            try store.view.count(Query<Dish>().filter(.field(\.minutes, in: 0...500_000)))
+        }
+    }
+
     @Test func deletingByQueryHonoursItsOrderAndLimit() async throws {
         let (store, dishes) = try await filledStore()
         let query = Query<Dish>().filter(\.minutes < 30).sorted(by: \.name).limit(10)
@@ -127,12 +172,10 @@ import Testing
         func plan(_ query: Query<Dish>) throws -> String {
             try store.database.read { session in
                 let table = try #require(try Table("Dish", in: session.connection))
-                let sql = try query.selection.sql(
-                    selecting: "id, body", from: table, layout: EntityLayout(Dish.self), isOrdered: true)
-                return try session.connection.rows("EXPLAIN QUERY PLAN " + sql, query.selection.arguments) {
-                    $0.text(3)
-                }
-                .joined(separator: "\n")
+                let selection = try SelectionSQL(query.selection, of: EntityLayout(Dish.self))
+                let sql = try selection.sql(selecting: "id, body", from: table, isOrdered: true)
+                return try session.connection.rows("EXPLAIN QUERY PLAN " + sql, selection.arguments) { $0.text(3) }
+                    .joined(separator: "\n")
             }
         }
         let conditions: [Condition<Dish>] = [

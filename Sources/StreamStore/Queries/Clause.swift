@@ -1,11 +1,12 @@
-import Foundation
-
-/// The SQL of a condition, with its columns still to be looked up and its values kept apart for binding.
+/// A condition as a tree of tests, which stays shallow when a loop builds it.
 struct Clause: Sendable {
-    enum Part: Sendable {
-        case sql(String)
-        /// `isRange` when an index could serve the test, but would not give its rows in order of id.
-        case column(Property, isRange: Bool)
+    enum Test: Sendable {
+        /// None of the values is NULL.
+        case oneOf([SQLValue])
+        /// The SQL that follows the column.
+        case comparison(String, [SQLValue])
+        case isNull
+        case contains(String)
     }
 
     enum Connective: String {
@@ -13,19 +14,35 @@ struct Clause: Sendable {
         case or = " OR "
     }
 
-    private(set) var parts: [Part]
-    private(set) var arguments: [SQLValue]
-    /// The outermost connective. A chain of the same one needs no parentheses, of which SQLite nests few.
-    private var connective: Connective?
+    /// What a clause is once its negation has been passed down to its operands.
+    enum Shape: Sendable {
+        case test(Property, Test, isNegated: Bool)
+        indirect case pair(Connective, Clause, Clause)
+        /// Stands for a tree past the limits, whose release could overflow the stack.
+        case tooLarge
+    }
 
-    init(_ keyPath: AnyKeyPath, _ test: String, _ arguments: [SQLValue]) {
-        self.parts = [.column(Property(keyPath), isRange: true), .sql(" " + test)]
-        self.arguments = arguments
+    /// SQLite takes quadratic time to prepare comparisons: seconds for this many.
+    static let testLimit: Int = 10_000
+    /// The levels of nesting that are promised. Balanced chains may add to them, so the height has room to spare.
+    static let nestingLimit: Int = 1000
+    private static let heightLimit: Int = nestingLimit + 100
+
+    private let stored: Shape
+    private var isNegated: Bool = false
+    private var height: Int = 0
+    private(set) var testCount: Int = 1
+
+    init(_ keyPath: AnyKeyPath, _ test: Test, isNegated: Bool = false) {
+        stored = .test(Property(keyPath), test, isNegated: isNegated)
+    }
+
+    init(_ keyPath: AnyKeyPath, _ comparison: String, _ arguments: [SQLValue]) {
+        self.init(keyPath, .comparison(comparison, arguments))
     }
 
     init(_ keyPath: AnyKeyPath, equals value: SQLValue) {
-        parts = [.column(Property(keyPath), isRange: false), .sql(" IS ?")]
-        arguments = [value]
+        self.init(keyPath, value == .null ? .isNull : .oneOf([value]))
     }
 
     init(_ keyPath: AnyKeyPath, hasPrefix prefix: String) {
@@ -33,33 +50,34 @@ struct Clause: Sendable {
         self.init(keyPath, "BETWEEN ? AND ? || x'FF'", [.comparable(prefix), .comparable(prefix)])
     }
 
-    init(_ keyPath: AnyKeyPath, contains text: String) {
-        parts = [.sql("instr("), .column(Property(keyPath), isRange: false), .sql(", ?) > 0")]
-        arguments = [.comparable(text)]
+    private init(_ connective: Connective, _ left: Clause, _ right: Clause) {
+        height = min(max(left.height, right.height), Self.heightLimit) + 1
+        testCount = min(left.testCount + right.testCount, Self.testLimit + 1)
+        stored = height > Self.heightLimit || testCount > Self.testLimit ? .tooLarge : .pair(connective, left, right)
     }
 
-    /// In SQL a comparison with NULL is neither true nor false, and NOT would leave it so.
-    var negated: Clause {
-        var result: Clause = self
-        result.parts = [.sql("(")] + parts + [.sql(") IS NOT 1")]
-        result.connective = nil
-        return result
-    }
-
-    func joined(by connective: Connective, with other: Clause) -> Clause {
-        var result: Clause = self
-        result.parts = operand(of: connective) + [.sql(connective.rawValue)] + other.operand(of: connective)
-        result.arguments += other.arguments
-        result.connective = connective
-        if connective == .or {
-            result.parts = result.parts.map { part in
-                if case .column(let property, _) = part { .column(property, isRange: true) } else { part }
-            }
+    var shape: Shape {
+        guard isNegated else { return stored }
+        return switch stored {
+        case .test(let property, let test, let isNegated): .test(property, test, isNegated: !isNegated)
+        case .pair(let connective, let left, let right):
+            .pair(connective == .and ? .or : .and, left.negated, right.negated)
+        case .tooLarge: .tooLarge
         }
+    }
+
+    var negated: Clause {
+        var result = self
+        result.isNegated.toggle()
         return result
     }
 
-    private func operand(of outer: Connective) -> [Part] {
-        connective == nil || connective == outer ? parts : [.sql("(")] + parts + [.sql(")")]
+    /// Keeps the taller operand on the left, and fills the right up to its height, as a binary counter carries.
+    func joined(by connective: Connective, with other: Clause) -> Clause {
+        guard height >= other.height else { return other.joined(by: connective, with: self) }
+        if case .pair(connective, let left, let right) = shape, max(right.height, other.height) < left.height {
+            return Clause(connective, left, right.joined(by: connective, with: other))
+        }
+        return Clause(connective, self, other)
     }
 }

@@ -5,6 +5,7 @@
 ///     \.minutes < 30 && \.name != "Dal"
 ///
 /// `==` and `!=` treat `nil` as Swift does. A field that is `nil` is neither less nor greater than anything.
+/// A query may hold up to 10,000 comparisons, nested up to 1,000 levels deep.
 public struct Condition<Root: Entity>: Sendable {
     let clause: Clause
 
@@ -12,11 +13,10 @@ public struct Condition<Root: Entity>: Sendable {
     public static func field<Value: FieldValue>(
         _ keyPath: KeyPath<Root, Value>, in values: some Sequence<Value>
     ) -> Condition {
-        let stored: [SQLValue] = values.map(\.storedValue.sql)
-        let present: [SQLValue] = stored.filter { $0 != .null }
-        let list: String = repeatElement("?", count: present.count).joined(separator: ", ")
-        let clause: Clause = Clause(keyPath, "IN (\(list))", present)
-        let acceptsNil: Bool = present.count < stored.count
+        let stored = values.map(\.storedValue.sql)
+        let present = stored.filter { $0 != .null }
+        let clause = Clause(keyPath, .oneOf(present))
+        let acceptsNil = present.count < stored.count
         return Condition(clause: acceptsNil ? clause.joined(by: .or, with: Clause(keyPath, equals: .null)) : clause)
     }
 
@@ -32,12 +32,12 @@ public struct Condition<Root: Entity>: Sendable {
 
     /// Tests whether a text field contains `text`, scalar by scalar. Letter case counts.
     public static func field(_ keyPath: KeyPath<Root, String>, contains text: String) -> Condition {
-        Condition(clause: Clause(keyPath, contains: text))
+        Condition(clause: Clause(keyPath, .contains(text)))
     }
 
     /// Tests whether an optional text field contains `text`, scalar by scalar. Letter case counts.
     public static func field(_ keyPath: KeyPath<Root, String?>, contains text: String) -> Condition {
-        Condition(clause: Clause(keyPath, contains: text))
+        Condition(clause: Clause(keyPath, .contains(text)))
     }
 
     /// Holds when both conditions do.

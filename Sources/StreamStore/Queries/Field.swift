@@ -21,14 +21,15 @@ public struct Field<Root: Entity>: Sendable {
 
 struct FieldDeclaration: Sendable {
     let name: String
-    let property: Property
+    /// Nil for a column that queries cannot use.
+    let property: Property?
     let isIndexed: Bool
 }
 
 /// Identifies a property, which is how a query finds its field.
 ///
 /// Unchecked: key paths are immutable.
-struct Property: Equatable, @unchecked Sendable {
+struct Property: Hashable, @unchecked Sendable {
     let keyPath: AnyKeyPath
 
     init(_ keyPath: AnyKeyPath) {

@@ -121,6 +121,8 @@ final class Connection: @unchecked Sendable {
         case SQLITE_CANTOPEN, SQLITE_IOERR:
             let number: Int32 = sqlite3_system_errno(handle)
             return number == 0 ? StoreError(.fileSystem, "\(name): \(detail)") : .system(number, path: name)
+        case _ where detail == "too many SQL variables":
+            return StoreError(.misuse, "\(name): a query has more values than SQLite allows")
         default: return StoreError(.other, "\(name): \(detail)")
         }
     }

@@ -24,23 +24,21 @@ struct Archive {
         try FileFormat.migrate(connection, schema: schema, applied: applied)
     }
 
-    /// Replaces the listed entities with the archive's, and with `includingUnlisted`, the others that it holds too.
+    /// Fills the listed entities, which are empty. With `includingUnlisted`, it replaces the others that it holds too.
     func load(into session: Session, includingUnlisted: Bool) throws {
         var layouts: [EntityLayout] = session.schema.layouts
         if includingUnlisted {
             let listed: Set<String> = Set(layouts.map(\.name))
             let stored: [String] = try connection.rows("SELECT name FROM entities") { $0.text(0) }
-            layouts += stored.filter { !listed.contains($0) }.map(EntityLayout.init(name:))
+            let unlisted = stored.filter { !listed.contains($0) }.map(EntityLayout.init(name:))
+            for layout in unlisted { try session.deleteAll(layout) }
+            layouts += unlisted
         }
         let coder: RowCoder = RowCoder(source: connection.name)
         for layout in layouts {
-            try session.deleteAll(layout)
             guard let table = try Table(layout.name, in: connection) else { continue }
             try connection.run("SELECT id, body FROM \(table.name)") { row in
-                let values: [SQLValue]? = try layout.decodeFields.map {
-                    try coder.decode(row, entityName: layout.name, $0)
-                }
-                try session.insert(key: row.value(0), body: row.data(1), values: values ?? [], as: layout)
+                try session.insert(row: row, as: layout, decodingWith: coder)
             }
         }
     }

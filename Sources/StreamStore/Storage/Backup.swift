@@ -21,7 +21,7 @@ enum Backup {
         } catch let error as StoreError {
             throw StoreError(error.kind, "\(file.path): the backup failed: \(error)")
         }
-        guard fsync(descriptor) == 0, rename(draft, file.path) == 0 else {
+        guard flush(descriptor), rename(draft, file.path) == 0 else {
             throw StoreError.system(errno, path: file.path)
         }
         flush(file.folder)
@@ -50,7 +50,15 @@ enum Backup {
     private static func flush(_ folder: URL) {
         let descriptor: Int32 = open(folder.path, O_RDONLY | O_CLOEXEC)
         guard descriptor >= 0 else { return }
-        fsync(descriptor)
+        _ = flush(descriptor)
         close(descriptor)
+    }
+
+    private static func flush(_ descriptor: Int32) -> Bool {
+        #if canImport(Darwin)
+            // There, fsync stops at the drive's cache. Not every file system can do more.
+            if fcntl(descriptor, F_FULLFSYNC) == 0 { return true }
+        #endif
+        return fsync(descriptor) == 0
     }
 }

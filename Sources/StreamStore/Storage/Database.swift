@@ -5,7 +5,9 @@ internal import Stream
 ///
 /// Unchecked: `writerLock` protects the writer and `isWriting`.
 final class Database: @unchecked Sendable {
-    private static let idleReaderLimit: Int = 4
+    /// Enough for the snapshots of live queries, so that a writer seldom has to open one.
+    private static let idleReaderLimit: Int = LiveQueryRunner.backlogLimit + 2
+    private static let logSizeLimit: Int = 16 << 20
 
     let schema: Schema
     /// Nil for a store in memory, whose one connection also reads.
@@ -34,6 +36,8 @@ final class Database: @unchecked Sendable {
         writer.keepLogOnClose(false)
 
         if file != nil { try enableLog() }
+        try ChangeLog.create(on: writer)
+        try UndoHistory.create(on: writer)
         if applied == nil { try FileFormat.create(on: writer, schema: schema, contents: firstContents) }
         try FileFormat.migrate(writer, schema: schema, applied: applied ?? 0)
         try FileFormat.updateFields(on: writer, schema: schema)
@@ -58,20 +62,16 @@ final class Database: @unchecked Sendable {
     }
 
     func read<Value>(_ body: (Session) throws -> Value) throws -> Value {
-        try withReader { connection in
-            // In memory, a read inside a snapshot's block meets the same connection.
+        guard file == nil else { return try Snapshot(of: self).read(body) }
+        return try withReader { connection in
+            // A read inside a snapshot's block meets the same connection.
             if connection.isInTransaction { return try Session.join(.reading, on: connection, schema: schema, body) }
-            return try Session.run(.reading, on: connection, schema: schema) { session in
-                // SQLite fixes a snapshot at the first read, not at BEGIN.
-                try connection.run("PRAGMA schema_version")
-                return try body(session)
-            }
+            return try Session.run(.reading, on: connection, schema: schema, body)
         }
     }
 
-    /// Nil if the store is in memory, and a write or another thread has its one connection.
+    /// For a store in memory. Nil if a write or another thread has its one connection.
     func readWithoutWaiting<Value>(_ body: (Session) throws -> Value) throws -> Value? {
-        guard file == nil else { return try read(body) }
         guard writerLock.try() else { return nil }
         defer { writerLock.unlock() }
         return isWriting ? nil : try read(body)
@@ -83,7 +83,7 @@ final class Database: @unchecked Sendable {
     }
 
     func withReader<Value>(_ body: (Connection) throws -> Value) throws -> Value {
-        guard let file else {
+        guard file != nil else {
             return try writerLock.withLock {
                 guard !isWriting else {
                     throw StoreError(
@@ -92,11 +92,29 @@ final class Database: @unchecked Sendable {
                 return try body(writer)
             }
         }
-        let reader: Connection =
-            try idleReaders.withLock { $0.popLast() }
-            ?? Connection(address: file.path, name: file.path, isReadOnly: true, lockTimeout: lockTimeout)
-        defer { idleReaders.withLock { if $0.count < Self.idleReaderLimit { $0.append(reader) } } }
+        let reader = try takeReader()
+        defer { putBack(reader) }
         return try body(reader)
+    }
+
+    func takeReader() throws -> Connection {
+        guard let file else { preconditionFailure("a store in memory has no readers") }
+        return try idleReaders.withLock { $0.popLast() }
+            ?? Connection(address: file.path, name: file.path, isReadOnly: true, lockTimeout: lockTimeout)
+    }
+
+    func putBack(_ reader: Connection) {
+        idleReaders.withLock { if $0.count < Self.idleReaderLimit { $0.append(reader) } }
+    }
+
+    var isLogOverlong: Bool { file?.logSize ?? 0 > Self.logSizeLimit }
+
+    /// Folds the log into the file between two writes, as far as readers allow. It does not sit out a long write.
+    func checkpoint() {
+        guard writerLock.lock(before: Date(timeIntervalSinceNow: 1)) else { return }
+        defer { writerLock.unlock() }
+        // A failure loses nothing, and SQLite tries again at the next commit.
+        try? writer.run("PRAGMA wal_checkpoint(PASSIVE)")
     }
 
     private func enableLog() throws {
@@ -112,7 +130,9 @@ final class Database: @unchecked Sendable {
             }
         }
         try writer.run("PRAGMA synchronous = FULL")
+        // On Apple's platforms, a plain fsync leaves a commit in the drive's cache. Elsewhere this does nothing.
+        try writer.run("PRAGMA fullfsync = ON")
         // Otherwise the log keeps the size of the largest transaction for as long as the store is open.
-        try writer.run("PRAGMA journal_size_limit = \(16 << 20)")
+        try writer.run("PRAGMA journal_size_limit = \(Self.logSizeLimit)")
     }
 }

@@ -1,13 +1,13 @@
-import Foundation
-
 /// What a program declares about one kind of entity, with the Swift type erased.
 struct EntityLayout: Sendable {
     let name: String
+    /// The keys of the references, which are always indexed, and then the declared fields.
     private(set) var fields: [FieldDeclaration] = []
+    private(set) var references: [ReferenceDeclaration] = []
     /// Decodes a row and returns its fields' values. Nil for an entity that the program doesn't know.
-    private(set) var decodeFields: (@Sendable (Data, JSONDecoder) throws -> [SQLValue])?
+    private(set) var decodeFields: (@Sendable (Statement, RowCoder) throws -> [SQLValue])?
     /// Nil if there are no fields.
-    private(set) var readFields: (@Sendable (any Entity) -> [SQLValue])?
+    private(set) var readFields: (@Sendable (any Entity, RowCoder) throws -> [SQLValue])?
 
     /// A layout that keeps rows as they are and fills no fields.
     init(name: String) {
@@ -15,18 +15,23 @@ struct EntityLayout: Sendable {
     }
 
     init<Root: Entity>(_ type: Root.Type) throws {
-        let declared: [Field<Root>] = Root.fields
+        let (declared, keys) = (Root.fields, Root.references)
         name = Root.entityName
-        fields = declared.map(\.declaration)
-        if !declared.isEmpty {
-            readFields = { entity in
-                guard let root = entity as? Root else { return [] }
-                return declared.map { $0.read(root) }
-            }
+        references = keys.map(\.declaration)
+        fields = references.map(\.field) + declared.map(\.declaration)
+        let values: @Sendable (Root, RowCoder) throws -> [SQLValue] = { root, coder in
+            try keys.map { try $0.read(root, coder) } + declared.map { $0.read(root) }
         }
-        decodeFields = { body, decoder in
-            let root: Root = try decoder.decode(Root.self, from: body)
-            return declared.map { $0.read(root) }
+        if !fields.isEmpty {
+            readFields = { entity, coder in try (entity as? Root).map { try values($0, coder) } ?? [] }
+        }
+        decodeFields = { row, coder in try values(coder.decode(Root.self, from: row), coder) }
+        if let repeated = references.map(\.name).firstRepeated {
+            throw StoreError(.misuse, "\(name) declares two references named \"\(repeated)\"")
+        }
+        if let fixed = references.first(where: { $0.rule == .clear && $0.clearKeys == nil }) {
+            throw StoreError(
+                .misuse, "the reference \"\(fixed.name)\" of \(name) cannot be cleared: its key is not an optional var")
         }
         if let repeated = fields.map(\.name).firstRepeated {
             throw StoreError(.misuse, "\(name) declares two fields named \"\(repeated)\"")

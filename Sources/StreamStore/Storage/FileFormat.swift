@@ -49,6 +49,7 @@ enum FileFormat {
             // The first contents are written in today's shape, so they need none of the migrations.
             for migration in schema.migrations { try record(migration, on: connection) }
             try contents(session)
+            try session.use { try $0.enforceReferences() }
         }
     }
 
@@ -69,13 +70,17 @@ enum FileFormat {
         }
     }
 
-    /// Brings columns and indexes in line with the declared fields. Takes the write lock only if there is work.
+    /// Brings columns and indexes in line with the declared fields, and checks the references.
+    ///
+    /// Takes the write lock only if there is work.
     static func updateFields(on connection: Connection, schema: Schema) throws {
         let outdated: [EntityLayout] = try Session.run(.reading, on: connection, schema: schema) { session in
-            try schema.layouts.filter { layout in
+            let outdated = try schema.layouts.filter { layout in
                 guard let table = try Table(layout.name, in: connection) else { return false }
                 return try !table.provides(layout.fields) || !table.agrees(with: layout, coder: session.coder)
             }
+            if outdated.isEmpty { try session.checkAllReferences() }
+            return outdated
         }
         guard !outdated.isEmpty else { return }
         try Session.run(.writing, on: connection, schema: schema) { session in
@@ -84,6 +89,7 @@ enum FileFormat {
                 try table.retireFields(except: [])
                 try table.provideFields(of: layout, coder: session.coder)
             }
+            try session.checkAllReferences()
         }
     }
 

@@ -7,7 +7,6 @@ final class RowCoder {
     private let decoder: JSONDecoder = JSONDecoder()
     private lazy var encoder: JSONEncoder = Self.makeEncoder(formatting: .withoutEscapingSlashes)
     private lazy var keyEncoder: JSONEncoder = Self.makeEncoder(formatting: [.withoutEscapingSlashes, .sortedKeys])
-    private var written: CompactJSON = CompactJSON()
 
     /// `source` names the database in errors.
     init(source: String) {
@@ -35,7 +34,6 @@ final class RowCoder {
         var refusal: String { "\(Root.entityName) with id \(key) cannot be stored" }
         do {
             let body: Data = try encoder.encode(entity)
-            if ReadBackDecoder.confirms(body, is: entity, using: &written) { return body }
             if try decoder.decode(Root.self, from: body) == entity { return body }
         } catch {
             throw StoreError(.unstorableValue, refusal, coding: error)
@@ -44,14 +42,12 @@ final class RowCoder {
     }
 
     /// Decodes a row whose first two columns are the id and the body.
-    func decode<Value>(_ row: Statement, entityName: String, _ decode: (Data, JSONDecoder) throws -> Value) throws
-        -> Value
-    {
+    func decode<Root: Entity>(_ type: Root.Type, from row: Statement) throws -> Root {
         do {
-            return try decode(row.data(1), decoder)
+            return try decoder.decode(type, from: row.data(1))
         } catch {
             throw StoreError(
-                .undecodableRow, "\(source): \(entityName) with id \(row.value(0)) does not decode", coding: error)
+                .undecodableRow, "\(source): \(type.entityName) with id \(row.value(0)) does not decode", coding: error)
         }
     }
 

@@ -15,6 +15,9 @@ final class Session: @unchecked Sendable {
     let connection: Connection
     let schema: Schema
     let coder: RowCoder
+    let log: ChangeLog
+    /// The names of the entities that were asked for, whether or not any was found.
+    private(set) var consulted: Set<String> = []
     /// The names of the entities that were written.
     private(set) var touched: Set<String> = []
 
@@ -23,13 +26,14 @@ final class Session: @unchecked Sendable {
     private let isOpen: Atomic<Bool> = Atomic(true)
     /// An error that left an operation half done. It fails the transaction even if the block catches it.
     private var fatalFailure: (any Error)?
-    private var insertStatements: [String: String] = [:]
+    private var insertions: [String: (sql: String, table: Table)] = [:]
 
     private init(_ purpose: Purpose, on connection: Connection, schema: Schema) {
         self.purpose = purpose
         self.connection = connection
         self.schema = schema
-        self.coder = RowCoder(source: connection.name)
+        coder = RowCoder(source: connection.name)
+        log = ChangeLog(purpose == .writing ? .relatedIDs : .nothing, on: connection, schema: schema)
     }
 
     /// Runs `body` in a transaction of its own.
@@ -49,6 +53,7 @@ final class Session: @unchecked Sendable {
         defer { session.isOpen.store(false, ordering: .releasing) }
         let value: Value = try body(session)
         if let failure = session.fatalFailure { throw failure }
+        try session.log.clear()
         return value
     }
 
@@ -79,103 +84,117 @@ final class Session: @unchecked Sendable {
     }
 
     func layout<Root: Entity>(for type: Root.Type) throws -> EntityLayout {
-        try purpose == .migrating ? EntityLayout(type) : schema.layout(for: type)
+        let layout = try purpose == .migrating ? EntityLayout(type) : schema.layout(for: type)
+        consulted.insert(layout.name)
+        return layout
     }
 
-    // MARK: Reading
-
-    func fetch<Root: Entity>(_ query: Query<Root>) throws -> [Root] {
-        let layout: EntityLayout = try layout(for: Root.self)
-        guard let table = try table(for: query.selection, layout) else { return [] }
-        let sql: String = try query.selection.sql(selecting: "id, body", from: table, layout: layout, isOrdered: true)
-        return try entities(layout, sql, query.selection.arguments)
-    }
-
-    func fetch<Root: Entity>(_ type: Root.Type, id: Root.ID) throws -> Root? {
-        let layout: EntityLayout = try layout(for: type)
-        guard let table = try Table(layout.name, in: connection) else { return nil }
-        let key: SQLValue = try coder.key(for: id, of: type)
-        let found: [Root] = try entities(layout, "SELECT id, body FROM \(table.name) WHERE id = ?", [key])
-        return found.first
-    }
-
-    func count<Root: Entity>(_ query: Query<Root>) throws -> Int {
-        let layout: EntityLayout = try layout(for: Root.self)
-        guard let table = try table(for: query.selection, layout) else { return 0 }
-        let rows: String = try query.selection.sql(selecting: "1", from: table, layout: layout, isOrdered: false)
-        return Int(try connection.integer("SELECT count(*) FROM (\(rows))", query.selection.arguments))
-    }
-
-    private func entities<Root: Entity>(_ layout: EntityLayout, _ sql: String, _ arguments: [SQLValue]) throws -> [Root]
-    {
-        try connection.rows(sql, arguments) { row in
-            try coder.decode(row, entityName: layout.name) { try $1.decode(Root.self, from: $0) }
-        }
-    }
-
-    private func table(for selection: Selection, _ layout: EntityLayout) throws -> Table? {
-        let fields: [FieldDeclaration] = try selection.fields(in: layout)
+    /// Nil if nothing was ever saved. A write first fills any of `fields` that is out of date.
+    func table(of layout: EntityLayout, providing fields: [FieldDeclaration]) throws -> Table? {
         guard var table = try Table(layout.name, in: connection) else { return nil }
         if purpose != .reading, !table.provides(fields) {
-            insertStatements[layout.name] = nil
+            insertions[layout.name] = nil
             try indivisibly { try table.provideFields(of: layout, coder: coder) }
         }
         return table
     }
 
+    // MARK: Reading
+
+    func fetch<Root: Entity>(_ query: Query<Root>) throws -> [Root] {
+        guard let (_, table, selection) = try resolve(query) else { return [] }
+        let rows = try selection.sql(selecting: "id, body", from: table, isOrdered: true)
+        return try decode(Root.self, from: rows, selection.arguments)
+    }
+
+    func fetch<Root: Entity>(_ type: Root.Type, id: Root.ID) throws -> Root? {
+        guard let table = try Table(layout(for: type).name, in: connection) else { return nil }
+        let key = try coder.key(for: id, of: type)
+        return try decode(type, from: "SELECT id, body FROM \(table.name) WHERE id = ?", [key]).first
+    }
+
+    func count(_ query: Query<some Entity>) throws -> Int {
+        guard let (_, table, selection) = try resolve(query) else { return 0 }
+        let rows = try selection.sql(selecting: "1", from: table, isOrdered: false)
+        return Int(try connection.integer("SELECT count(*) FROM (\(rows))", selection.arguments))
+    }
+
+    /// `rows` is SQL that selects an id and a body.
+    func decode<Root: Entity>(_ type: Root.Type, from rows: String, _ arguments: [SQLValue]) throws -> [Root] {
+        try connection.rows(rows, arguments) { try coder.decode(type, from: $0) }
+    }
+
+    private func resolve<Root: Entity>(_ query: Query<Root>) throws -> (EntityLayout, Table, SelectionSQL)? {
+        let layout = try layout(for: Root.self)
+        let selection = try SelectionSQL(query.selection, of: layout)
+        return try table(of: layout, providing: selection.fields).map { (layout, $0, selection) }
+    }
+
     // MARK: Writing
 
     func save<Root: Entity>(_ entity: Root) throws {
-        let layout: EntityLayout =
-            purpose == .migrating ? EntityLayout(name: Root.entityName) : try schema.layout(for: Root.self)
+        let layout = purpose == .migrating ? EntityLayout(name: Root.entityName) : try schema.layout(for: Root.self)
         try entity.validate()
-        let key: SQLValue = try coder.key(for: entity.id, of: Root.self)
-        try insert(key: key, body: coder.encode(entity, key: key), values: layout.readFields?(entity) ?? [], as: layout)
+        let key = try coder.key(for: entity.id, of: Root.self)
+        let body = try coder.encode(entity, key: key)
+        try insert(key: key, body: body, values: layout.readFields?(entity, coder) ?? [], as: layout)
     }
 
-    func insert(key: SQLValue, body: Data, values: [SQLValue], as layout: EntityLayout) throws {
-        try layout.checkStorable(values, key: key)
-        var arguments: [SQLValue] = [key, .utf8(body)]
-        if !values.isEmpty { arguments += values }
-        try connection.run(insertStatements[layout.name] ?? prepareToInsert(layout), arguments)
+    /// Stores the id and the body that are a row's first two columns, byte for byte.
+    func insert(row: Statement, as layout: EntityLayout, decodingWith coder: RowCoder) throws {
+        try insert(key: row.value(0), body: row.data(1), values: layout.decodeFields?(row, coder) ?? [], as: layout)
     }
 
     func delete<Root: Entity>(_ type: Root.Type, id: Root.ID) throws -> Int {
-        let layout: EntityLayout = try layout(for: type)
+        let layout = try layout(for: type)
         guard let table = try Table(layout.name, in: connection) else { return 0 }
-        return try delete(layout, "DELETE FROM \(table.name) WHERE id = ?", [coder.key(for: id, of: type)])
+        return try delete(layout, from: table, where: "id = ?", [coder.key(for: id, of: type)])
     }
 
-    func delete<Root: Entity>(_ query: Query<Root>) throws -> Int {
-        let layout: EntityLayout = try layout(for: Root.self)
-        guard let table = try table(for: query.selection, layout) else { return 0 }
-        let rows: String = try query.selection.sql(selecting: "rowid", from: table, layout: layout, isOrdered: false)
-        return try delete(layout, "DELETE FROM \(table.name) WHERE rowid IN (\(rows))", query.selection.arguments)
+    func delete(_ query: Query<some Entity>) throws -> Int {
+        guard let (layout, table, selection) = try resolve(query) else { return 0 }
+        let rows = try selection.sql(selecting: "rowid", from: table, isOrdered: false)
+        return try delete(layout, from: table, where: "rowid IN (\(rows))", selection.arguments)
     }
 
     @discardableResult
     func deleteAll(_ layout: EntityLayout) throws -> Int {
         guard let table = try Table(layout.name, in: connection) else { return 0 }
-        return try delete(layout, "DELETE FROM \(table.name)", [])
+        return try delete(layout, from: table, where: nil, [])
     }
 
-    private func delete(_ layout: EntityLayout, _ sql: String, _ arguments: [SQLValue]) throws -> Int {
-        try connection.run(sql, arguments)
-        let count: Int = connection.changedRows
+    @discardableResult
+    func delete(_ layout: EntityLayout, from table: Table, where condition: String?, _ arguments: [SQLValue]) throws
+        -> Int
+    {
+        // Without a WHERE, SQLite frees whole pages.
+        let filter = condition.map { " WHERE " + $0 } ?? ""
+        try log.willDelete(layout.name, from: table, filter, arguments)
+        try connection.run("DELETE FROM \(table.name)\(filter)", arguments)
+        let count = connection.changedRows
         if count > 0 { touched.insert(layout.name) }
         return count
     }
 
+    private func insert(key: SQLValue, body: Data, values: [SQLValue], as layout: EntityLayout) throws {
+        try layout.checkStorable(values, key: key)
+        var arguments = [key, .utf8(body)]
+        if !values.isEmpty { arguments += values }
+        let (sql, table) = try insertions[layout.name] ?? prepareToInsert(layout)
+        try log.willSave(key, of: layout.name, in: table)
+        try connection.run(sql, arguments)
+    }
+
     /// Consults the catalog in each transaction, since another program may have changed it.
-    private func prepareToInsert(_ layout: EntityLayout) throws -> String {
-        let sql: String = try indivisibly {
-            var table: Table = try Table(layout.name, in: connection) ?? Table(creating: layout.name, in: connection)
+    private func prepareToInsert(_ layout: EntityLayout) throws -> (sql: String, table: Table) {
+        let insertion = try indivisibly {
+            var table = try Table(layout.name, in: connection) ?? Table(creating: layout.name, in: connection)
             try table.retireFields(except: layout.fields)
             try table.provideFields(of: layout, coder: coder)
-            return try table.insertSQL(for: layout.fields)
+            return (sql: try table.insertSQL(for: layout.fields), table: table)
         }
-        insertStatements[layout.name] = sql
+        insertions[layout.name] = insertion
         touched.insert(layout.name)
-        return sql
+        return insertion
     }
 }

@@ -17,10 +17,8 @@ struct StoreFile: Sendable {
     }
 
     /// Nil if there is no such file.
-    var size: Int? {
-        var status: stat = stat()
-        return stat(path, &status) == 0 ? Int(status.st_size) : nil
-    }
+    var size: Int? { Self.size(of: path) }
+    var logSize: Int? { Self.size(of: path + "-wal") }
 
     var hasLog: Bool { FileManager.default.fileExists(atPath: path + "-wal") }
     var hasLogIndex: Bool { FileManager.default.fileExists(atPath: path + "-shm") }
@@ -49,5 +47,10 @@ struct StoreFile: Sendable {
         connection.keepLogOnClose(true)
         if isLogAlone { try connection.run("PRAGMA locking_mode = EXCLUSIVE") }
         return connection
+    }
+
+    private static func size(of path: String) -> Int? {
+        var status = stat()
+        return stat(path, &status) == 0 ? Int(status.st_size) : nil
     }
 }

@@ -15,7 +15,7 @@ struct Table {
     private static let sampleSize: Int = 8
 
     private let connection: Connection
-    private let number: Int64
+    let number: Int64
     private var columns: [String: Column] = [:]
 
     var name: String { "entity_\(number)" }
@@ -71,7 +71,7 @@ struct Table {
                 "SELECT id, body, \(names) FROM \(name) ORDER BY rowid \(direction) LIMIT \(Self.sampleSize)"
             try connection.run(sql) { row in
                 // A row that doesn't decode is reported when it is fetched.
-                guard let values = try? coder.decode(row, entityName: layout.name, decodeFields) else { return }
+                guard let values = try? decodeFields(row, coder) else { return }
                 agrees = agrees && values == values.indices.map { row.value(Int32($0 + 2)) }
             }
         }
@@ -86,7 +86,7 @@ struct Table {
             let assignments: String = wanted.map { "\($0.name) = ?" }.joined(separator: ", ")
             let update: String = "UPDATE \(name) SET \(assignments) WHERE rowid = ?"
             try connection.run("SELECT id, body, rowid FROM \(name)") { row in
-                let values: [SQLValue] = try coder.decode(row, entityName: layout.name, decodeFields)
+                let values = try decodeFields(row, coder)
                 try layout.checkStorable(values, key: row.value(0))
                 try connection.run(update, values + [row.value(2)])
             }

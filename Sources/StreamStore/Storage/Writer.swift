@@ -1,39 +1,63 @@
 import Dispatch
 internal import Stream
 
-/// Orders a store's commits, and tells live queries which entities each one touched.
+/// Orders a store's commits, and passes each through the references, the undo history and the live queries.
+///
+/// Its methods are called on `queue`.
 struct Writer: Sendable {
-    let queue: DispatchQueue = DispatchQueue(label: "StreamStore.write")
+    let queue = DispatchQueue(label: "StreamStore.write")
+    let liveQueries: LiveQueryRunner
+    let undoNames = CurrentValueSubject<UndoNames, Never>(UndoHistory().names)
     private let database: Database
-    /// The commits so far, by entity. A subject keeps only its newest count for a subscriber without demand.
-    private let counts: [String: CurrentValueSubject<UInt64, Never>]
+    private let history = Locked(UndoHistory())
 
     init(_ database: Database) {
         self.database = database
-        counts = Dictionary(uniqueKeysWithValues: database.schema.layouts.map { ($0.name, CurrentValueSubject(0)) })
+        liveQueries = LiveQueryRunner(database, writerQueue: queue)
     }
 
-    /// An entity that isn't listed never changes, and its query fails the first time that it runs.
-    func commits(of entityName: String) -> CurrentValueSubject<UInt64, Never> {
-        counts[entityName] ?? CurrentValueSubject(0)
-    }
-
-    /// Call it on the queue. Live queries run before the next write starts, so they see the state after each commit.
-    func commit<Value>(_ body: (Session) throws -> Value) throws -> Value {
-        let (value, touched): (Value, Set<String>) = try database.write(body)
-        signal(touched)
-        return value
-    }
-
-    /// Runs the live queries on some entities after the writes that are waiting.
-    func signalLater(_ entityNames: Set<String>) {
-        queue.async { signal(entityNames) }
-    }
-
-    /// Only the queue comes here, which makes the increment safe.
-    private func signal(_ entityNames: Set<String>) {
-        database.exclusively {
-            for name in entityNames { counts[name]?.value += 1 }
+    func commit<Value>(undoName: String? = nil, _ body: (Session) throws -> Value) throws -> Value {
+        try transact { session, history in
+            session.log.detail = undoName != nil ? .oldBodies : history.isEmpty ? .relatedIDs : .allIDs
+            let value = try body(session)
+            try session.use { try $0.enforceReferences() }
+            if let undoName {
+                try history.record(undoName, in: session)
+            } else {
+                try history.giveWay(to: session)
+            }
+            return value
         }
+    }
+
+    /// Empties the listed entities and the history, and then runs `fill`.
+    func replaceContents(_ fill: (Session) throws -> Void) throws {
+        try transact { session, history in
+            try history.clear(in: session)
+            // Unlogged, so that a parent which the new contents lack is an error and not the start of a cascade.
+            session.log.detail = .nothing
+            for layout in session.schema.layouts { try session.deleteAll(layout) }
+            session.log.detail = .relatedIDs
+            try fill(session)
+            try session.use { try $0.enforceReferences() }
+        }
+    }
+
+    func move(_ direction: UndoHistory.Direction) throws -> Bool {
+        do {
+            return try transact { try $1.move(direction, in: $0) }
+        } catch let error as StoreError where error.kind == .undoConflict {
+            try transact { try $1.abandon(direction, in: $0) }
+            throw error
+        }
+    }
+
+    private func transact<Value>(_ body: (Session, inout UndoHistory) throws -> Value) throws -> Value {
+        var changed = history.withLock { $0 }
+        let (value, touched) = try database.write { try body($0, &changed) }
+        history.exchange(changed)
+        if !touched.isEmpty { liveQueries.noteCommit(touching: touched) }
+        if undoNames.value != changed.names { undoNames.send(changed.names) }
+        return value
     }
 }

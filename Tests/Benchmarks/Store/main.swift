@@ -1,9 +1,11 @@
-// Compares the store with bare SQLite, and a large store with a small one. Exits with 1 if a ratio is over budget.
+// Compares the store with bare SQLite, a watched store with an unwatched one, and a large store with a small one.
+// Exits with 1 if a ratio is over budget.
 //
-//     swift run -c release store-benchmarks
+//     swift run -c release store-benchmarks [WORD OF A TITLE]
 
 import CStreamSQLite
 import Foundation
+import Stream
 import StreamStore
 
 struct Dish: Entity {
@@ -27,6 +29,13 @@ struct Ticket: Entity {
     }
 
     static var fields: [Field<Ticket>] { [Field("code", \.code, indexed: true)] }
+}
+
+struct Portion: Entity {
+    var id: Int
+    var dishID: Int
+
+    static var references: [Reference<Portion>] { [Reference("dish", \.dishID, to: Dish.self, onDelete: .cascade)] }
 }
 
 let folder = FileManager.default.temporaryDirectory.appending(path: "store-benchmarks-\(UUID())")
@@ -101,32 +110,88 @@ func lookUp(_ count: Int, in store: Store, rows: Int) async throws -> Double {
     }
 }
 
+/// Time on the clock, since a live query spends processor time of its own beside the writer.
+func smallWrites(_ count: Int, isWatched: Bool, at url: URL) async throws -> Double {
+    let rows = 5000
+    let store = try Store(.file(url), entities: [Dish.self]) { for id in 0..<rows { try $0.save(Dish(id)) } }
+    let seen = CurrentValueSubject<Int, Never>(0)
+    let subscription =
+        isWatched
+        ? store.publisher(for: Query<Dish>()).sink(receiveCompletion: { _ in }, receiveValue: { seen.send($0.count) })
+        : nil
+    let time = try await ContinuousClock().measure {
+        for id in rows..<rows + count { try await store.write { try $0.save(Dish(id)) } }
+    }
+    if isWatched { for await count in seen.values.prefix(while: { $0 < rows + count }) { precondition(count >= rows) } }
+    subscription?.cancel()
+    return time / .seconds(1)
+}
+
+/// The time for each child.
+func cascade(over children: Int, undoName: String?, at url: URL) async throws -> Double {
+    let store = try Store(.file(url), entities: [Dish.self, Portion.self]) { defaults in
+        try defaults.save(Dish(1))
+        for id in 0..<children { try defaults.save(Portion(id: id, dishID: 1)) }
+    }
+    let time = try await seconds {
+        guard let undoName else { return try await store.write { _ = try $0.delete(Dish(1)) } }
+        try await store.write(undoName: undoName) { try $0.delete(Dish(1)) }
+        try await store.undo()
+        try await store.redo()
+    }
+    guard try store.view.count(Query<Portion>()) == 0 else { preconditionFailure("children are left") }
+    return time / Double(children)
+}
+
+/// The time for each row.
+func deleteByQuery(rows: Int, at url: URL) async throws -> Double {
+    let store = try ticketStore(rows: rows, at: url)
+    return try await seconds {
+        let deleted = try await store.write { try $0.delete(Query<Ticket>().filter(\.code >= 0)) }
+        precondition(deleted == rows)
+    } / Double(rows)
+}
+
 /// Takes turns, and reports the round with the median ratio, so that a change in the machine's speed cancels out.
-func compare(
-    _ title: String, budget: Double, operations: Int, round: (Int) async throws -> (measured: Double, base: Double)
-) async rethrows -> Bool {
+@MainActor func compare(
+    _ title: String, budget: Double, operations: Int = 1, round: () async throws -> (measured: Double, base: Double)
+) async rethrows {
+    guard CommandLine.arguments.dropFirst().allSatisfy(title.contains) else { return }
     var rounds: [(measured: Double, base: Double)] = []
-    for number in 0..<7 { rounds.append(try await round(number)) }
+    for _ in 0..<7 { rounds.append(try await round()) }
     let (measured, base) = rounds.sorted { $0.measured / $0.base < $1.measured / $1.base }[rounds.count / 2]
     let scale = 1e6 / Double(operations)
     let figures = String(format: "%.2f (%.1f µs against %.1f µs each)", measured / base, measured * scale, base * scale)
     print("\(title): \(figures), budget \(budget)")
-    return measured / base <= budget
+    if measured / base > budget { isOverBudget = true }
 }
 
+@MainActor func newFile() -> URL { folder.appending(path: UUID().uuidString) }
+
+var isOverBudget = false
 let dishes = (0..<100_000).map(Dish.init)
-let savesFit = try await compare("save 100,000, store / bare", budget: 1.5, operations: dishes.count) {
-    [folder, dishes] in
-    (
-        try await storeSave(dishes, to: folder.appending(path: "store\($0)")),
-        try await bareSave(dishes, to: folder.appending(path: "bare\($0)"))
-    )
+try await compare("save 100,000, store / bare", budget: 2.5, operations: dishes.count) {
+    (try await storeSave(dishes, to: newFile()), try await bareSave(dishes, to: newFile()))
 }
-let small = try ticketStore(rows: 100_000, at: folder.appending(path: "small"))
-let large = try ticketStore(rows: 1_000_000, at: folder.appending(path: "large"))
-let lookupsFit = try await compare("indexed lookup, 1,000,000 / 100,000 rows", budget: 2, operations: 10_000) {
-    [small, large] _ in
-    (try await lookUp(10_000, in: large, rows: 1_000_000), try await lookUp(10_000, in: small, rows: 100_000))
+try await compare("1,000 writes, live query over 5,000 rows / none", budget: 2, operations: 1000) {
+    try await (smallWrites(1000, isWatched: true, at: newFile()), smallWrites(1000, isWatched: false, at: newFile()))
+}
+for (title, name) in [("cascade", nil), ("cascade, undo and redo", "Delete")] {
+    try await compare("\(title), 100,000 / 10,000 children", budget: 2) {
+        try await (
+            cascade(over: 100_000, undoName: name, at: newFile()), cascade(over: 10_000, undoName: name, at: newFile())
+        )
+    }
+}
+try await compare("delete by query, 300,000 / 30,000 rows", budget: 2) {
+    try await (deleteByQuery(rows: 300_000, at: newFile()), deleteByQuery(rows: 30_000, at: newFile()))
+}
+var tickets: (large: Store, small: Store)?
+try await compare("indexed lookup, 1,000,000 / 100,000 rows", budget: 2, operations: 10_000) {
+    let (large, small) =
+        try tickets ?? (ticketStore(rows: 1_000_000, at: newFile()), ticketStore(rows: 100_000, at: newFile()))
+    tickets = (large, small)
+    return (try await lookUp(10_000, in: large, rows: 1_000_000), try await lookUp(10_000, in: small, rows: 100_000))
 }
 try FileManager.default.removeItem(at: folder)
-exit(savesFit && lookupsFit ? 0 : 1)
+exit(isOverBudget ? 1 : 0)

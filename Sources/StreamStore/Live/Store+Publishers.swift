@@ -1,0 +1,87 @@
+import Dispatch
+public import Stream
+
+extension Store {
+    /// Publishes a query's result now, and again after each commit that changes it.
+    ///
+    /// A `sink` asks for everything, so every result waits its turn for it. If it may be slower than the writes, pass
+    /// `scheduler`: results then come on that scheduler, and those that go stale while one is being delivered are skipped.
+    ///
+    /// - Delivery: the first result comes on the thread that asks for it, unless the store is in memory and busy. Later
+    ///   ones come on a background queue of the subscription's own, so a subscriber never holds up a write, and may start
+    ///   one.
+    /// - Skipping: on a file the query runs beside the writer. Results come in commit order and end on the newest. When
+    ///   the store's live queries fall more than 8 commits behind, those commits merge into one result.
+    /// - Demand: without demand the query doesn't run. The next request gets the newest result alone.
+    /// - Completion: never finishes. Fails with a `StoreError` if the query does.
+    public func publisher<Root: Entity>(
+        for query: Query<Root>, newestOn scheduler: (any Scheduler & Sendable)? = nil
+    ) -> AnyPublisher<[Root], any Error> {
+        changes(of: Root.self) { try $0.fetch(query) }.oneAtATime(on: scheduler)
+    }
+
+    /// Publishes how many entities a query selects, in the same way as `publisher(for:newestOn:)`.
+    public func countPublisher<Root: Entity>(
+        for query: Query<Root>, newestOn scheduler: (any Scheduler & Sendable)? = nil
+    ) -> AnyPublisher<Int, any Error> {
+        changes(of: Root.self) { try $0.count(query) }.oneAtATime(on: scheduler)
+    }
+
+    /// Publishes what `reads` returns for one snapshot: now, and again after each commit to an entity that it read.
+    ///
+    ///     store.publisher(reading: { view in (try view.fetch(Query<Recipe>()), try view.count(Query<Step>())) })
+    ///
+    /// The entities are noted anew on each run, so the reads may depend on each other. Only those made through the view
+    /// that is passed in count. Results are not compared, so one may equal the last. A throw fails the publisher. In all
+    /// else it behaves like `publisher(for:newestOn:)`.
+    public func publisher<Value: Sendable>(
+        newestOn scheduler: (any Scheduler & Sendable)? = nil,
+        reading reads: @escaping @Sendable (StoreView) throws -> Value
+    ) -> AnyPublisher<Value, any Error> {
+        results { [database] in
+            try reads(StoreView(database: database, pinned: $0))
+        } then: {
+            $0
+        }
+        .oneAtATime(on: scheduler)
+    }
+
+    private func changes<Value: Equatable & Sendable>(
+        of type: (some Entity).Type, _ reads: @escaping @Sendable (Session) throws -> Value
+    ) -> AnyPublisher<Value, any Error> {
+        do {
+            _ = try database.schema.layout(for: type)
+        } catch {
+            return Fail(error: error).eraseToAnyPublisher()
+        }
+        return results(of: reads) { $0.removeDuplicates().eraseToAnyPublisher() }
+    }
+
+    /// What `filter` asks for in place of a result that it drops does not count as a request of the subscriber's.
+    private func results<Value: Sendable>(
+        of reads: @escaping @Sendable (Session) throws -> Value,
+        then filter: @escaping @Sendable (AnyPublisher<Value, any Error>) -> AnyPublisher<Value, any Error>
+    ) -> AnyPublisher<Value, any Error> {
+        Deferred { [runner = writer.liveQueries] in
+            let query = LiveQuery(runner: runner, reads: reads)
+            let first = Just(()).tryCompactMap { try query.nextResult() }
+            let later = query.signal.tryCompactMap { try query.nextResult() }
+                .receive(on: DispatchQueue(label: "StreamStore.live"))
+            return filter(first.append(later).eraseToAnyPublisher())
+                .handleEvents(receiveRequest: { if $0 > .none { query.noteRequest() } })
+        }
+        .eraseToAnyPublisher()
+    }
+}
+
+extension AnyPublisher where Output: Sendable {
+    /// Asks for the next value only when the last has been delivered on `scheduler`, if there is one.
+    fileprivate func oneAtATime(on scheduler: (any Scheduler & Sendable)?) -> AnyPublisher {
+        func hop(to scheduler: some Scheduler & Sendable) -> AnyPublisher {
+            flatMap(maxPublishers: .max(1)) { Just($0).setFailureType(to: Failure.self).receive(on: scheduler) }
+                .eraseToAnyPublisher()
+        }
+        guard let scheduler else { return self }
+        return hop(to: scheduler)
+    }
+}
