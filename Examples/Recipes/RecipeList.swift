@@ -2,36 +2,43 @@ import Foundation
 import Stream
 import StreamStore
 
-/// Draws the recipes, and draws them again whenever their live query has a new result.
+/// Draws the recipes with their steps, and draws them again whenever their live query has a new result.
 struct RecipeList {
-    private static let query: Query<Recipe> = Query<Recipe>().sorted(by: \.sortName)
-
     private let store: Store
-    private let drawn: CurrentValueSubject<[Recipe], Never> = CurrentValueSubject([])
+    private let drawn = CurrentValueSubject<String, Never>("")
     private let subscription: AnyCancellable
 
     init(store: Store) {
         self.store = store
-        subscription = store.publisher(for: Self.query).sink(
+        subscription = store.publisher(reading: Self.text).removeDuplicates().sink(
             receiveCompletion: { completion in
                 guard case .failure(let error) = completion else { return }
                 show("recipes: \(error)", on: .standardError)
                 exit(1)
             },
-            receiveValue: { [drawn] recipes in
-                let rows: [String] = recipes.map { "  \($0.id). \($0.name) (\($0.minutes) min)" }
-                show((["Recipes (\(recipes.count))"] + rows).joined(separator: "\n"))
-                drawn.send(recipes)
+            receiveValue: { [drawn] text in
+                show(text)
+                drawn.send(text)
             })
     }
 
     /// Waits until the list shows what is stored. It is drawn on another thread, which piped input would outrun.
     func catchUp() async throws {
-        let stored: [Recipe] = try store.view.fetch(Self.query)
+        let stored = try store.view.snapshot(Self.text)
         // If another process wrote to the file just now, this state may never be drawn.
-        let arrival: some Publisher<[Recipe], Never> =
-            drawn.first { $0 == stored }.timeout(.seconds(5), scheduler: DispatchQueue.global())
+        let arrival = drawn.first { $0 == stored }.timeout(.seconds(5), scheduler: DispatchQueue.global())
         for await _ in arrival.values {}
+    }
+
+    /// All its reads share one snapshot, so a recipe is never drawn with the steps of another moment.
+    @Sendable private static func text(from view: StoreView) throws -> String {
+        let recipes = try view.fetch(Query<Recipe>().sorted(by: \.sortName))
+        let steps = Dictionary(grouping: try view.fetch(Query<Step>()), by: \.recipeID)
+        let rows = recipes.flatMap { recipe in
+            ["  \(recipe.id). \(recipe.name) (\(recipe.minutes) min)"]
+                + steps[recipe.id, default: []].map { "     - \($0.text)" }
+        }
+        return (["Recipes (\(recipes.count))"] + rows).joined(separator: "\n")
     }
 }
 

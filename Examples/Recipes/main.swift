@@ -8,7 +8,9 @@ let usage: String = """
     or with --memory, only until the program ends. Commands come from standard input, one a line:
 
       add MINUTES NAME   add a recipe
-      delete NUMBER      delete a recipe
+      step NUMBER TEXT   add a step to a recipe
+      delete NUMBER      delete a recipe and its steps
+      undo, redo         take back a change of this run, or make it again
       reset              go back to the preloaded recipes
       help               show this text
       quit               leave, as at the end of input
@@ -29,21 +31,26 @@ func inputLines() -> some Sequence<String> {
 
 /// Returns whether every command succeeded.
 func run(_ store: Store) async throws -> Bool {
-    let list: RecipeList = RecipeList(store: store)
-    var succeeded: Bool = true
-    var lineNumber: Int = 0
+    let list = RecipeList(store: store)
+    var succeeded = true
+    var lineNumber = 0
     for line in inputLines() {
         lineNumber += 1
         do {
+            var remark: String?
             switch try Command(line) {
             case .add(let name, let minutes): try await store.addRecipe(name: name, minutes: minutes)
+            case .step(let id, let text): try await store.addStep(text, toRecipe: id)
             case .delete(let id): try await store.deleteRecipe(id: id)
+            case .undo: remark = try await store.undoCommand()
+            case .redo: remark = try await store.redoCommand()
             case .reset: try await store.resetToDefaults()
             case .help: show(usage)
             case .quit: return succeeded
             case nil: continue
             }
             try await list.catchUp()
+            if let remark { show(remark) }
         } catch {
             show("recipes: line \(lineNumber): \(error)", on: .standardError)
             succeeded = false
@@ -58,7 +65,7 @@ if arguments.contains("--help") || arguments.contains("-h") {
     exit(0)
 }
 do {
-    let succeeded: Bool = try await run(.recipeBook(at: location(from: arguments)))
+    let succeeded = try await run(.recipeBook(at: location(from: arguments)))
     exit(succeeded ? 0 : 1)
 } catch {
     show("recipes: \(error)", on: .standardError)

@@ -17,6 +17,18 @@ import Testing
         #expect(try await run("reset", folder.file.path).lines == last + preloaded)
     }
 
+    @Test func stepsGoWithTheirRecipeAndComeBackOnUndo() async throws {
+        let result = try await run("step 1 Rinse the lentils\ndelete 1\nundo\nredo\nredo\nstep 1 Boil\n", "--memory")
+        let withStep = preloaded.prefix(2) + ["     - Rinse the lentils"] + preloaded.suffix(2)
+        let without = ["Recipes (2)"] + preloaded.suffix(2)
+        let mistakes = ["recipes: line 5: there is nothing to redo", "recipes: line 6: there is no recipe 1"]
+        let expected = [
+            preloaded, Array(withStep), without, withStep + ["Undid: delete Dal"], without + ["Redid: delete Dal"],
+            mistakes,
+        ]
+        #expect(result.lines == Array(expected.joined()))
+    }
+
     @Test func ordinaryVariationsOfInputGiveTheSameResult() async throws {
         let clean = try await run("add 5 Toast\ndelete 2\n", "--memory")
         #expect(try await run("\u{FEFF}ADD  5\tToast \r\n\r\n Delete 2\rquit\r\nreset", "--memory") == clean)
