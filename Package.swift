@@ -13,11 +13,11 @@ let package: Package = Package(
         .library(name: "StreamCurl", targets: ["StreamCurl"]),
     ],
     traits: [
-        .trait(name: "Curl", description: "Builds StreamCurl, which needs the headers of libcurl."),
+        .trait(name: "Curl", description: "Carries network feeds on libcurl, whose headers it needs."),
         .default(enabledTraits: []),
     ],
     targets: [
-        .target(name: "Stream"),
+        .target(name: "Stream", dependencies: [.target(name: "CCurl", condition: .when(traits: ["Curl"]))]),
         .target(name: "StreamTesting", dependencies: ["Stream"]),
         .testTarget(name: "StreamTests", dependencies: ["Stream", "StreamTesting"]),
         .testTarget(
@@ -56,8 +56,7 @@ let package: Package = Package(
             exclude: ["Fixtures"]),
 
         .systemLibrary(name: "CCurl"),
-        .target(
-            name: "StreamCurl", dependencies: ["Stream", .target(name: "CCurl", condition: .when(traits: ["Curl"]))]),
+        .target(name: "StreamCurl", dependencies: ["Stream"]),
         .target(name: "FeedServer", dependencies: ["Stream"], path: "Examples/FeedServer"),
         .executableTarget(name: "live-feed", dependencies: ["Stream", "FeedServer"], path: "Examples/LiveFeed"),
         .executableTarget(

@@ -1,4 +1,5 @@
 import Foundation
+import Stream
 
 /// The command line, checked.
 struct Arguments {
@@ -66,7 +67,7 @@ struct Arguments {
 
     private mutating func setURL(_ text: String) throws(UsageError) {
         guard url == nil else { throw UsageError(problem: "only one URL can be followed") }
-        url = URL(string: text)
+        url = URL(keepingEscapesIn: text)
         guard let url, ["http", "https"].contains(url.scheme?.lowercased()), url.host?.isEmpty == false else {
             throw UsageError(problem: "the URL must start with http:// or https:// and name a host")
         }

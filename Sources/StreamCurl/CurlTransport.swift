@@ -4,41 +4,33 @@
 
     /// A transport on the system's libcurl, for services on Linux.
     ///
-    /// Unlike `URLSessionTransport`, it stops reading the socket while a subscriber is not asking, and survives a
-    /// server that closes in the middle of its headers. One thread serves all of a transport's connections. It
-    /// speaks HTTP/1.1, always verifies certificates, keeps no cookies and honours the usual proxy variables.
+    /// With the `Curl` trait on, feeds use libcurl without being told. Make one of these for a private certificate
+    /// authority, or for a thread and connections that other feeds don't share.
+    ///
+    /// Unlike `URLSessionTransport`, it stops reading the socket while a subscriber is not asking, and survives cut
+    /// headers and chunked trailers. One thread serves all of a transport's connections, and each DNS lookup has
+    /// another while it lasts. It speaks HTTP/1.1, always verifies certificates, keeps no cookies and honours the usual
+    /// proxy variables.
     public final class CurlTransport: FeedTransport {
-        /// A transport that trusts the system's certificate authorities.
-        public static let shared: CurlTransport = CurlTransport()
+        /// The transport that feeds use by default. It trusts the system's certificate authorities.
+        public static let shared: CurlTransport = CurlTransport(client: .shared)
 
-        private let loop: CurlLoop = CurlLoop()
-        private let certificateAuthorities: String?
+        private let client: CurlClient
 
         /// Makes a transport with a thread and a pool of connections of its own.
         ///
         /// - Parameter certificateAuthorities: A PEM file of the certificates to trust, in place of the system's.
         public init(certificateAuthorities: URL? = nil) {
-            self.certificateAuthorities = certificateAuthorities?.path
+            client = CurlClient(certificateAuthorities: certificateAuthorities)
         }
 
-        deinit { loop.submit(.exitWhenIdle) }
+        private init(client: CurlClient) {
+            self.client = client
+        }
 
         /// Starts a transfer for the request. One that HTTP does not allow ends with a `FeedError`.
         public func send(_ request: FeedRequest, to receiver: any FeedReceiver) -> any FeedExchange {
-            request.ifValid(for: receiver) { request in
-                let id: Int = loop.makeTransferID()
-                loop.submit(.start(id, request, receiver, certificateAuthorities: certificateAuthorities))
-                return CurlExchange(id: id, loop: loop)
-            }
+            client.send(request, to: receiver)
         }
-    }
-
-    private struct CurlExchange: FeedExchange {
-        let id: Int
-        let loop: CurlLoop
-
-        func cancel() { loop.submit(.cancel(id)) }
-
-        func resume() { loop.submit(.resume(id)) }
     }
 #endif

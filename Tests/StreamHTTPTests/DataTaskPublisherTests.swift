@@ -61,4 +61,74 @@ struct DataTaskPublisherTests {
         try await eventually { site.server.connectionCount == 0 }
         #expect(replies.completion == nil)
     }
+
+    /// Set STREAM_RACING_CANCELS for a longer run.
+    @Test(.needs(.nginx, .nchan)) func cancelsThatRaceCompletionsAndRedirectsDoNotCrash() async throws {
+        let total = ProcessInfo.processInfo.environment["STREAM_RACING_CANCELS"].flatMap { Int($0) } ?? 1600
+        let nginx = try await ServerProcess.nchan()
+        let urls = ["/ok", "/ok", "/moved", "/locked"].map { nginx.url($0) }
+        let counts = Locked((completed: 0, cancelled: 0))
+        for seed in 0..<8 as Range<UInt64> {
+            Thread.detachNewThread {
+                var random = SeededGenerator(seed: seed)
+                // Each thread homes in on the moment of completion, however fast the machine is.
+                var wait = 0.003
+                for round in 0..<total / 8 {
+                    let replies = URLSession.shared.dataTaskPublisher(for: urls[round % urls.count]).record()
+                    Thread.sleep(forTimeInterval: .random(in: 0...2 * wait, using: &random))
+                    replies.cancel()
+                    let hasCompleted = replies.completion != nil
+                    wait = min(wait * (hasCompleted ? 0.9 : 1.05), 0.05)
+                    counts.withLock { if hasCompleted { $0.completed += 1 } else { $0.cancelled += 1 } }
+                }
+            }
+        }
+        for goal in stride(from: total / 8 * 8, to: 0, by: -1000).reversed() {
+            try await eventually { counts.withLock { $0.completed + $0.cancelled >= goal } }
+        }
+        #expect(counts.withLock { $0.completed > 0 && $0.cancelled > 0 })
+        #expect(
+            try await URLSession.shared.dataTaskPublisher(for: urls[2]).record().first(1).first?.data == Data("ok".utf8)
+        )
+        try await nginx.kill()
+    }
+
+    @Test func aSessionWithACacheKeepsItsConfigurationDelegateAndQueue() async throws {
+        final class Rerouting: NSObject, URLSessionTaskDelegate, Sendable {
+            let sessions = Locked([ObjectIdentifier]())
+
+            func urlSession(
+                _ session: URLSession, task: URLSessionTask, willPerformHTTPRedirection response: HTTPURLResponse,
+                newRequest request: URLRequest, completionHandler: @escaping @Sendable (URLRequest?) -> Void
+            ) {
+                sessions.withLock { $0.append(ObjectIdentifier(session)) }
+                completionHandler(URLRequest(url: request.url!.appendingPathComponent("rerouted")))
+            }
+        }
+        let site = try await Site(.urlSession) { $2.respond($0 == 0 ? 302 : 200, headers: ["Location": "/next"]) }
+        let configuration = URLSessionConfiguration.default
+        configuration.httpAdditionalHeaders = ["X-Client": "till"]
+        let (delegate, queue) = (Rerouting(), OperationQueue())
+        queue.maxConcurrentOperationCount = 1
+        let session = URLSession(configuration: configuration, delegate: delegate, delegateQueue: queue)
+        for _ in 0..<2 {
+            let isOnQueue = session.dataTaskPublisher(for: site.url()).map { _ in OperationQueue.current === queue }
+            #expect(try await isOnQueue.record().first(1) == [true])
+        }
+        #expect(site.requests.map(\.target) == ["/", "/next/rerouted", "/"] && site.server.connectionCount == 1)
+        #expect(site.requests.allSatisfy { $0.headers["X-Client"] == "till" })
+        #expect(delegate.sessions.withLock { $0 } == [ObjectIdentifier(session)])
+    }
+
+    @Test func aRequestForCachedDataStillFindsIt() async throws {
+        let site = try await Site(.urlSession) { $2.respond(text: "fresh") }
+        let configuration = URLSessionConfiguration.ephemeral
+        configuration.urlCache = URLCache(memoryCapacity: 1 << 20, diskCapacity: 0, diskPath: nil)
+        let request = URLRequest(url: site.url(), cachePolicy: .returnCacheDataDontLoad)
+        let response = HTTPURLResponse(url: site.url(), statusCode: 200, httpVersion: nil, headerFields: nil)!
+        configuration.urlCache?.storeCachedResponse(
+            CachedURLResponse(response: response, data: Data("kept".utf8)), for: request)
+        let replies = URLSession(configuration: configuration).dataTaskPublisher(for: request).record()
+        #expect(try await replies.first(1).first?.data == Data("kept".utf8))
+    }
 }

@@ -45,6 +45,23 @@ struct FeedConformanceTests {
         #expect(violations.isEmpty, "\(violations)")
     }
 
+    @Test func requests() async {
+        let violations = await PublisherVerifier.violations { count in
+            let request = RequestPublisher<Note>(url: feedURL, options: Self.options(body: json(1)))
+            let several = (0..<count).publisher.flatMap(maxPublishers: .max(1)) { _ in request }
+            return count == 1 ? request.eraseToAnyPublisher() : several.eraseToAnyPublisher()
+        }
+        #expect(violations.isEmpty, "\(violations)")
+    }
+
+    @Test func postingWithRejections() async {
+        let refusingOdd = Replying { (FeedResponse(statusCode: $0.body!.last!.isMultiple(of: 2) ? 200 : 422), "") }
+        let violations = await PublisherVerifier.violations { count in
+            (1..<2 * count + 1).publisher.post(to: feedURL, options: FeedOptions(transport: refusingOdd)) { _, _ in }
+        }
+        #expect(violations.isEmpty, "\(violations)")
+    }
+
     @Test func posting() async {
         let violations = await PublisherVerifier.violations { count in
             (0..<count).publisher.post(to: feedURL, options: Self.options(body: ""))

@@ -100,6 +100,8 @@ struct FeedRetryTests {
         let count = Locked(0)
         let script = Script { $0.reply(200, [:], json(1)) }
         let notes = script.poll { options in
+            // Virtual time runs on while the hook's task waits for a thread.
+            options.timeout = .infinity
             options.prepareRequest = { request in
                 let number = count.withLock { exchange(&$0, with: $0 + 1) }
                 if number == 1 { throw URLError(.networkConnectionLost) }

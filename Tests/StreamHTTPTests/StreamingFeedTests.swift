@@ -51,7 +51,7 @@ struct ServerSentEventsTests {
         let script = Script { $0.reply(200, [:], "retry: 0\n\n") }
         _ = script.events()
         script.wait(10)
-        #expect(script.delays == [0, 1, 2, 4, 8])
+        #expect(script.delays == [0.2, 1, 2, 4, 8])
     }
 
     @Test func aQuietHealthyStreamDoesNotBackOff() {

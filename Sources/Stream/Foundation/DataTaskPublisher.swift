@@ -20,8 +20,12 @@ extension URLSession {
     /// The session's own rules for redirects, cookies and caching apply. On Linux the timeout is rounded up to whole
     /// seconds, and a 401 with a Basic challenge comes with an empty body.
     ///
+    /// On Linux, cancelling a task can crash a session that has a URL cache, as `shared` does. The task then runs in a
+    /// session with the same configuration, delegate and queue but no cache, which invalidating the original does not
+    /// reach. A request whose cache policy asks for cached data stays, and a cancel only discards its reply.
+    ///
     /// - Demand: the request starts at the first demand.
-    /// - Cancellation: cancels the task.
+    /// - Cancellation: cancels the task, from any thread.
     public struct DataTaskPublisher: Publisher, Sendable {
         /// The body and the response.
         public typealias Output = (data: Data, response: URLResponse)
@@ -41,37 +45,50 @@ extension URLSession {
 
         /// Attaches a subscriber. The request waits for its demand.
         public func receive<S: Subscriber>(subscriber: S) where S.Input == Output, S.Failure == URLError {
-            let outlet: Outlet<Output, URLError> = Outlet(subscriber)
+            let outlet = Outlet(subscriber)
             outlet.open {
-                if let error: URLError = configurationError { return outlet.send(completion: .failure(error)) }
-                let task: URLSessionDataTask = makeTask { result in
-                    switch result {
-                    case .success(let output): outlet.finish(with: output)
-                    case .failure(let error): outlet.send(completion: .failure(error))
+                if let error = configurationError { return outlet.send(completion: .failure(error)) }
+                let guarded = GuardedTask()
+                guarded.start {
+                    makeTask(guardedBy: guarded) { data, response, error in
+                        guarded.noteCompletion()
+                        if let response, error == nil { return outlet.finish(with: (data ?? Data(), response)) }
+                        let details: [String: any Error] = error.map { [NSUnderlyingErrorKey: $0] } ?? [:]
+                        outlet.send(completion: .failure(error as? URLError ?? URLError(.unknown, userInfo: details)))
                     }
                 }
-                task.resume()
-                outlet.onClose { URLSession.taskQueue.async { task.cancel() } }
+                if isCancellable { outlet.onClose { guarded.cancel() } }
             }
         }
 
-        private func makeTask(completion: @escaping @Sendable (Result<Output, URLError>) -> Void) -> URLSessionDataTask
-        {
-            let challenges: ChallengeDecliner = ChallengeDecliner()
-            let task: URLSessionDataTask = session.dataTask(with: safeRequest) { data, response, error in
-                if let refusal: URLResponse = challenges.declined.withLock({ $0 }) {
-                    completion(.success((Data(), refusal)))
-                } else if let response, error == nil {
-                    completion(.success((data ?? Data(), response)))
-                } else {
-                    let details: [String: any Error] = error.map { [NSUnderlyingErrorKey: $0] } ?? [:]
-                    completion(.failure(error as? URLError ?? URLError(.unknown, userInfo: details)))
-                }
-            }
+        private func makeTask(
+            guardedBy guarded: GuardedTask,
+            completion: @escaping @Sendable (Data?, URLResponse?, (any Error)?) -> Void
+        ) -> URLSessionTask {
             #if canImport(FoundationNetworking)
-                if !(session.delegate is any URLSessionTaskDelegate) { task.delegate = challenges }
+                let relay = DataTaskRelay(for: session, guarding: guarded)
+                let task = (isCancellable ? session.withoutCache : session).dataTask(with: safeRequest) {
+                    guard let refusal = relay.declined.withLock({ $0 }) else { return completion($0, $1, $2) }
+                    completion(nil, refusal, nil)
+                }
+                task.delegate = relay
+                return task
+            #else
+                return session.dataTask(with: safeRequest, completionHandler: completion)
             #endif
-            return task
+        }
+
+        /// On Linux, a task that needs the session's cache cannot be cancelled safely.
+        private var isCancellable: Bool {
+            #if canImport(FoundationNetworking)
+                let configuration = session.configuration
+                let isDefault = request.cachePolicy == .useProtocolCachePolicy
+                let policy = isDefault ? configuration.requestCachePolicy : request.cachePolicy
+                return configuration.urlCache == nil
+                    || (policy != .returnCacheDataElseLoad && policy != .returnCacheDataDontLoad)
+            #else
+                return true
+            #endif
         }
 
         /// On Linux, every task of a session crashes if the session's timeout overflows as milliseconds.
@@ -80,7 +97,7 @@ extension URLSession {
                 let timeout: Double = session.configuration.timeoutIntervalForRequest
                 guard abs(timeout) < 1e15 else {
                     let reason: String = "URLSession cannot use a timeoutIntervalForRequest of \(timeout) seconds"
-                    return URLError(.unknown, userInfo: [NSLocalizedDescriptionKey: reason])
+                    return URLError(.unknown, saying: reason)
                 }
             #endif
             return nil
@@ -99,23 +116,5 @@ extension URLSession {
             #endif
             return safe
         }
-    }
-}
-
-/// On Linux, a Basic challenge that has no credential never completes unless a delegate turns it down.
-private final class ChallengeDecliner: NSObject, URLSessionTaskDelegate, Sendable {
-    let declined: Locked<URLResponse?> = Locked(nil)
-
-    func urlSession(
-        _ session: URLSession,
-        task: URLSessionTask,
-        didReceive challenge: URLAuthenticationChallenge,
-        completionHandler: @escaping @Sendable (URLSession.AuthChallengeDisposition, URLCredential?) -> Void
-    ) {
-        if let credential: URLCredential = challenge.proposedCredential, challenge.previousFailureCount == 0 {
-            return completionHandler(.useCredential, credential)
-        }
-        declined.exchange(challenge.failureResponse)
-        completionHandler(.cancelAuthenticationChallenge, nil)
     }
 }

@@ -6,7 +6,7 @@ import Foundation
 
 /// Why a feed failed, or is about to retry.
 ///
-/// Its description is fit for a log: the URL in it has no query values and no user info.
+/// Its description is fit for a log: the URL in it has no query values, no user info and no long path segment.
 public struct FeedError: Error, CustomStringConvertible, LocalizedError {
     /// The sort of thing that went wrong.
     public struct Kind: Hashable, Sendable, CustomStringConvertible {
@@ -25,7 +25,7 @@ public struct FeedError: Error, CustomStringConvertible, LocalizedError {
         public static let bufferOverflow: Kind = Kind(description: "bufferOverflow")
         /// The request cannot be sent as it is.
         public static let invalidRequest: Kind = Kind(description: "invalidRequest")
-        /// `FeedOptions.prepareRequest` threw.
+        /// `FeedOptions.prepareRequest` threw, or did not return within the timeout.
         public static let preparation: Kind = Kind(description: "preparation")
     }
 
@@ -33,14 +33,15 @@ public struct FeedError: Error, CustomStringConvertible, LocalizedError {
     public let kind: Kind
     /// The error of the transport, decoder or hook, if one of them threw.
     public let underlyingError: (any Error)?
-    /// The request's URL, without its query values, user info and fragment.
+    /// The request's URL, without its query values, user info and fragment. A path segment of 20 characters or more
+    /// may be a token, so only its start is kept.
     public private(set) var url: String?
     /// The status of the reply, if there was one.
     public private(set) var statusCode: Int?
     /// The first 200 bytes of a message that could not be decoded, or of the reply that came with a bad status.
     public let bodyExcerpt: String?
 
-    private let reason: String
+    let reason: String
 
     static let excerptSize: Int = 200
 
@@ -53,17 +54,9 @@ public struct FeedError: Error, CustomStringConvertible, LocalizedError {
 
     /// Whether the same request may well succeed later, which is when a feed retries by default.
     ///
-    /// That is so for 408, 429, 5xx, and network errors other than a refused certificate.
-    public var isTransient: Bool {
-        let code: URLError.Code? = (underlyingError as? URLError)?.code
-        let isPermanent: Bool = code.map(Self.permanentCodes.contains) ?? false
-        switch kind {
-        case .transport: return !isPermanent
-        case .preparation: return code != nil && !isPermanent
-        case .status: return statusCode.map { $0 == 408 || $0 == 429 || (500..<600).contains($0) } ?? false
-        default: return false
-        }
-    }
+    /// That is so for 408, 429, 5xx other than 501 and 505, and network errors. It is not for a refused certificate,
+    /// a TLS handshake that cannot succeed, or a proxy that turns the client away.
+    public var isTransient: Bool { Verdict(self) != .fatal }
 
     /// One line with the URL, the status and the cause.
     public var description: String {
@@ -77,12 +70,6 @@ public struct FeedError: Error, CustomStringConvertible, LocalizedError {
 
     /// The same as `description`.
     public var errorDescription: String? { description }
-
-    private static let permanentCodes: Set<URLError.Code> = [
-        .serverCertificateUntrusted, .serverCertificateHasBadDate, .serverCertificateHasUnknownRoot,
-        .serverCertificateNotYetValid, .clientCertificateRejected, .clientCertificateRequired,
-        .appTransportSecurityRequiresSecureConnection, .badURL, .unsupportedURL,
-    ]
 }
 
 extension FeedError {
@@ -101,7 +88,7 @@ extension FeedError {
         FeedError(.messageTooLarge, "a message is over the limit of \(limit) bytes (FeedOptions.maximumMessageSize)")
     }
 
-    var isTimeout: Bool { kind == .transport && (underlyingError as? URLError)?.code == .timedOut }
+    var networkCode: URLError.Code? { (underlyingError as? URLError)?.code }
 
     /// The error with the place where it happened filled in.
     func located(at url: URL?, statusCode: Int?) -> FeedError {
@@ -117,10 +104,14 @@ extension FeedError {
         guard components.host != nil else { return components.scheme.map { "\($0):…" } ?? "…" }
         // A parameter with no "=" is all value.
         let names: [String] = (components.percentEncodedQueryItems ?? []).map { $0.value == nil ? "…" : "\($0.name)=…" }
+        let segments = components.percentEncodedPath.split(separator: "/", omittingEmptySubsequences: false)
+        let path = segments.map { ($0.removingPercentEncoding?.count ?? $0.count) < 20 ? $0 : $0.prefix(4) + "…" }
+        components.path = ""
         components.user = nil
         components.password = nil
         components.query = nil
         components.fragment = nil
-        return (components.string ?? "?") + (names.isEmpty ? "" : "?" + names.joined(separator: "&"))
+        let query = names.isEmpty ? "" : "?" + names.joined(separator: "&")
+        return (components.string ?? "?") + path.joined(separator: "/") + query
     }
 }

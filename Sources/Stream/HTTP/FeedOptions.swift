@@ -7,11 +7,13 @@ public struct FeedOptions: Sendable {
     /// Headers to add to every request. A value with a line break fails the feed.
     public var headers: FeedHeaders
     /// The body of every request. If nil, the request's own.
+    ///
+    /// With no `Content-Type`, a body that starts with `{` or `[` goes as JSON, and any other as plain bytes.
     public var body: Data?
     /// Changes each request just before it is sent, for example to add fresh credentials.
     ///
     /// It is not called for the steps of a redirect. If it throws, the feed fails, unless the error is a transient
-    /// `URLError`.
+    /// `URLError`. If it outlasts `timeout`, its task is cancelled and the attempt fails like one that timed out.
     public var prepareRequest: (@Sendable (inout FeedRequest) async throws -> Void)?
     /// A position saved from `withCursor()`. The feed starts with the message after it.
     public var resumeFrom: String?
@@ -22,7 +24,9 @@ public struct FeedOptions: Sendable {
     /// If nil, the request's `timeoutInterval`, which is 60 by default. An open stream with no position to resume
     /// from then waits without limit, because reconnecting could lose messages.
     public var timeout: TimeInterval?
-    /// When to try again. If nil, a feed uses `.exponential()` and posting uses `.never`.
+    /// When to try again. If nil, a feed uses `.exponential()`, a request retries three times, and posting never does.
+    ///
+    /// Setting it also allows a POST or PATCH to be sent again with no position, though the server may have acted on it.
     public var retry: RetryPolicy?
     /// The longest wait, in seconds, that a server can ask for with `Retry-After` or an event stream's `retry`.
     public var maximumRetryAfter: TimeInterval
@@ -45,6 +49,15 @@ public struct FeedOptions: Sendable {
     /// Told whenever the state of the connection changes.
     public var onStateChange: (@Sendable (FeedState) -> Void)?
 
+    /// The transport of every feed that is given no other: libcurl with the `Curl` trait, and URLSession without.
+    public static var defaultTransport: any FeedTransport {
+        #if Curl
+            CurlClient.shared
+        #else
+            URLSessionTransport.shared
+        #endif
+    }
+
     /// Makes options. Each argument sets the property of the same name.
     public init(
         method: String? = nil,
@@ -57,7 +70,7 @@ public struct FeedOptions: Sendable {
         retry: RetryPolicy? = nil,
         maximumRetryAfter: TimeInterval = 300,
         scheduler: (any Scheduler & Sendable)? = nil,
-        transport: any FeedTransport = URLSessionTransport.shared,
+        transport: any FeedTransport = FeedOptions.defaultTransport,
         maximumMessageSize: Int = 16 << 20,
         bufferLimit: Int = 16 << 20,
         onSkippedMessage: (@Sendable (FeedError) -> Void)? = nil,

@@ -11,6 +11,7 @@ import Foundation
 /// - Demand: connects at the first demand, and holds up to `FeedOptions.bufferLimit` bytes when there is none.
 /// - Completion: without a cursor, it finishes at a clean end of the body, and retries only until the first
 ///   message, since starting over would repeat messages. With a cursor, it reconnects after an end or a failure.
+///   A POST that has no position to go on from is sent once, unless `FeedOptions.retry` is set.
 /// - Cancellation: closes the connection.
 public struct JSONLinesPublisher<Message: Decodable & SendableMetatype>: Publisher, Sendable {
     /// One decoded line.

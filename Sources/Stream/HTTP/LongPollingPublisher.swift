@@ -8,8 +8,8 @@ import Foundation
 ///
 ///     LongPollingPublisher<Message>(url: url, interval: 0)
 ///
-/// 204, 304, 408, an empty body and a quiet timeout all mean "ask again". When a server gives such answers at once,
-/// polls slow down to one a second.
+/// 204, 304, 408, an empty body, a quiet timeout, a 504 that took a second or more and a 412 to the validators of a
+/// POST all mean "ask again". When a server gives such answers at once, polls slow down to one a second.
 ///
 /// - Demand: makes one request at a time, and only while there is demand. Each subscriber polls for itself.
 /// - Completion: never finishes. Transient failures are retried by `FeedOptions.retry`; others fail the feed.

@@ -5,14 +5,16 @@ import Foundation
 #endif
 
 extension Publisher where Output: Encodable & Sendable {
-    /// Posts each value as JSON, in order, and publishes it once the server has accepted it with a 2xx or 303.
+    /// Posts each value as JSON, in order, and publishes it once the server has accepted it.
     ///
-    /// A failed POST is not retried unless `options.retry` is set, because the server may have stored the value.
+    /// A value is accepted by a complete reply with a 2xx or 303. A failed POST is not retried unless `options.retry`
+    /// is set, because the server may have stored the value.
     ///
-    /// - Demand: asks for one value at a time, when the last has been accepted. A subject drops what it is sent
-    ///   meanwhile, so put a `buffer` after it.
+    /// - Demand: posts only while there is demand. A source that can wait is asked for the next value when the last
+    ///   has been accepted. The values of one that cannot, such as a subject, are queued without limit; a dropping
+    ///   `buffer` in front sets one.
     /// - Completion: finishes when the last value has been accepted. Fails at once with a `FeedError`, the
-    ///   encoder's error or the upstream's.
+    ///   encoder's error or the upstream's, and discards the queue.
     public func post(
         to url: URL,
         encoder: JSONEncoder = JSONEncoder(),
@@ -27,29 +29,85 @@ extension Publisher where Output: Encodable & Sendable {
         encoder: JSONEncoder = JSONEncoder(),
         options: FeedOptions = FeedOptions()
     ) -> AnyPublisher<Output, any Error> {
-        tryMap { value in (value: value, body: try encoder.encode(value)) }
-            .flatMap(maxPublishers: .max(1)) { value, body in
-                var options: FeedOptions = options
-                options.body = body
-                let feed: Feed<Output> = Feed(
-                    request: request,
-                    style: .posting,
-                    cursor: nil,
-                    options: options,
-                    defaultHeaders: ["Content-Type": "application/json"],
-                    makeReader: { _, _ in Acknowledgement(value: value) }
-                )
-                return feed.map { $0.message }.mapError { $0 as any Error }
+        OneAtATime(upstream: self) { value in
+            let body = try encoder.encode(value)
+            return Feed.posting(value, as: body, to: request, options: options).mapError { $0 as any Error }
+        }
+        .eraseToAnyPublisher()
+    }
+
+    /// Posts each value as `post(to:encoder:options:)` does, but sets aside those that are refused for good.
+    ///
+    /// `onRejected` gets a value that cannot be encoded, or that the server answers with a 4xx such as 400, 409, 413
+    /// or 422, before the next is posted. 401, 403, 404, 405, 407, 408, 410 and 429 are not about the value and would
+    /// meet the next one too, so they are retried or fail the stream like any other error.
+    ///
+    /// - Demand: as for `post(to:encoder:options:)`. A rejected value is not published, and uses up no demand.
+    /// - Completion: finishes when the last value has been accepted or set aside. Fails at once with any other
+    ///   `FeedError`, the upstream's error or one that `onRejected` throws, and discards the queue.
+    @_disfavoredOverload public func post(
+        to url: URL,
+        encoder: JSONEncoder = JSONEncoder(),
+        options: FeedOptions = FeedOptions(),
+        onRejected: @escaping @Sendable (Output, FeedError) throws -> Void
+    ) -> AnyPublisher<Output, any Error> {
+        post(to: URLRequest(url: url), encoder: encoder, options: options, onRejected: onRejected)
+    }
+
+    /// Posts each value with the URL, headers, timeout and method of a request, and sets aside those that are refused.
+    @_disfavoredOverload public func post(
+        to request: URLRequest,
+        encoder: JSONEncoder = JSONEncoder(),
+        options: FeedOptions = FeedOptions(),
+        onRejected: @escaping @Sendable (Output, FeedError) throws -> Void
+    ) -> AnyPublisher<Output, any Error> {
+        OneAtATime(upstream: self) { value in
+            let posting: AnyPublisher<Output, FeedError>
+            switch encoder.body(of: value, for: request) {
+            case .success(let body):
+                posting = Feed.posting(value, as: body, to: request, options: options).eraseToAnyPublisher()
+            case .failure(let error):
+                try onRejected(value, error)
+                posting = Empty().eraseToAnyPublisher()
             }
-            .eraseToAnyPublisher()
+            return posting.tryCatch { error in
+                guard error.refusesValue else { throw error }
+                try onRejected(value, error)
+                return Empty<Output, FeedError>()
+            }
+        }
+        .eraseToAnyPublisher()
     }
 }
 
-/// Yields the posted value as soon as the status is known, since what happens to the body no longer matters.
+extension Feed where Message: Sendable {
+    fileprivate static func posting(
+        _ value: Message, as body: Data, to request: URLRequest, options: FeedOptions
+    ) -> Publishers.Map<Feed, Message> {
+        var posting = options
+        posting.body = body
+        let feed = Feed(
+            request: request,
+            style: .posting,
+            cursor: nil,
+            options: posting,
+            defaultHeaders: ["Content-Type": "application/json"],
+            makeReader: { _, _ in Acknowledgement(value: value, maximumSize: options.maximumMessageSize) }
+        )
+        return feed.map { $0.message }
+    }
+}
+
+/// Passes over the body of the reply, and yields the posted value at its clean end.
 private struct Acknowledgement<Message>: BodyReader {
-    let value: Message
+    var value: Message?
+    let maximumSize: Int
+    var size = 0
 
-    func append(_ bytes: Data) {}
+    mutating func append(_ bytes: Data) { size += bytes.count }
 
-    func next(isComplete: Bool) -> BodyItem<Message>? { .message(value) }
+    mutating func next(isComplete: Bool) throws(FeedError) -> BodyItem<Message>? {
+        guard size <= maximumSize else { throw .messageTooLarge(limit: maximumSize) }
+        return isComplete ? value.take().map(BodyItem.message) : nil
+    }
 }

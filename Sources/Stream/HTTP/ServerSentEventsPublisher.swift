@@ -12,7 +12,8 @@ import Foundation
 ///
 /// - Demand: connects at the first demand, and holds up to `FeedOptions.bufferLimit` bytes when there is none.
 /// - Completion: finishes when the server answers 204, or when it ends the stream and `FeedOptions.retry` allows
-///   no further attempt. Transient failures are retried; others fail the feed.
+///   no further attempt. Transient failures are retried; others fail the feed. A POST that has no event id to go on
+///   from is sent once, and ends as its reply does, unless `FeedOptions.retry` is set.
 /// - Cancellation: closes the connection.
 public struct ServerSentEventsPublisher: Publisher, Sendable {
     /// One event.

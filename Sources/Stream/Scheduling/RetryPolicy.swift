@@ -1,4 +1,7 @@
 /// Decides whether to try again after a failure, and how long to wait first.
+///
+/// It has two caps. `maximumRetries` counts failures in a row, and a value starts that count again, so a source that
+/// sends a value before each failure is retried for ever. `limitingAttempts(to:)` counts every attempt.
 public struct RetryPolicy: Sendable {
     private let initialDelay: Double
     private let multiplier: Double
@@ -6,6 +9,7 @@ public struct RetryPolicy: Sendable {
     private let maximumRetries: Int
     private let jitterFactor: @Sendable () -> Double
     private let shouldRetry: (@Sendable (any Error) -> Bool)?
+    private var maximumAttempts = Int.max
 
     /// A policy that gives up at the first failure.
     public static var never: RetryPolicy { exponential(maximumRetries: 0) }
@@ -20,7 +24,8 @@ public struct RetryPolicy: Sendable {
     ///   - maximumDelay: The longest wait, in seconds.
     ///   - jitter: The largest share of a wait, from 0 to 1, that is taken off at random, so that clients which
     ///     failed together don't come back together.
-    ///   - maximumRetries: How many retries may follow one another before the failure is passed on.
+    ///   - maximumRetries: How many retries may follow one another, with no value between them, before the failure is
+    ///     passed on.
     ///   - generator: The source of the jitter. Pass a seeded one for a repeatable test.
     ///   - shouldRetry: Whether an error is worth a retry. Without it, the `retry` operator retries every error,
     ///     and a network feed retries the transient ones.
@@ -54,19 +59,40 @@ public struct RetryPolicy: Sendable {
         )
     }
 
+    /// The same policy, but giving up after `count` attempts in all, whatever values they brought.
+    ///
+    /// The first attempt counts, so `count` must be at least 1. A long poll that is answered is not an attempt in this
+    /// sense, and `post` counts for each value afresh.
+    public func limitingAttempts(to count: Int) -> RetryPolicy {
+        require(count >= 1, "the limit on attempts must be at least 1, not \(count)")
+        var policy = self
+        policy.maximumAttempts = count
+        return policy
+    }
+
+    /// The failures of one subscription.
+    @usableFromInline struct Failures {
+        @usableFromInline var inARow = 0
+        var inAll = 0
+    }
+
     /// About 31 years: as good as for ever, and still a count of nanoseconds that every scheduler can hold.
     static let longestDelay: Double = 1e9
 
-    /// The seconds to wait before retry number `retry`, counted from 1, or nil to give up.
+    /// Counts a failure, and gives the seconds to wait before the next attempt, or nil to give up.
     ///
     /// `retriesByDefault` is the verdict on `error` for a policy that has no predicate of its own.
-    func delay(beforeRetry retry: Int, after error: any Error, retriesByDefault: Bool = true) -> Double? {
-        guard retry <= maximumRetries, shouldRetry?(error) ?? retriesByDefault else { return nil }
+    func delay(after error: any Error, counting failures: inout Failures, retriesByDefault: Bool = true) -> Double? {
+        failures.inARow += 1
+        failures.inAll += 1
+        guard failures.inARow <= maximumRetries, failures.inAll < maximumAttempts,
+            shouldRetry?(error) ?? retriesByDefault
+        else { return nil }
         guard initialDelay > 0 else { return 0 }
         // Powers by squaring, because the standard library has no `pow`.
         var delay: Double = initialDelay
         var factor: Double = multiplier
-        var exponent: Int = retry - 1
+        var exponent: Int = failures.inARow - 1
         while exponent > 0 {
             if !exponent.isMultiple(of: 2) { delay *= factor }
             factor *= factor

@@ -12,6 +12,7 @@ struct Installed {
     static let redis = program("redis-server")
     static let etcd = program("etcd")
     static let openssl = program("openssl")
+    static let clang = program("clang")
     static let nchan = nginxModule("ngx_nchan_module.so")
     static let nginxStream = nginxModule("ngx_stream_module.so")
 

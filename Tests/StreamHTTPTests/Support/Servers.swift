@@ -22,6 +22,8 @@ extension ServerProcess {
     }
 
     /// Nchan with /pub/CHANNEL and /sub/CHANNEL, whose subscribers time out after a second unless it uses Redis.
+    ///
+    /// It also has the fixed replies /ok, /moved and /locked.
     static func nchan(sharing redis: ServerProcess? = nil) async throws -> ServerProcess {
         let upstream = redis.map { "upstream shared { nchan_redis_server redis://127.0.0.1:\($0.port); }" } ?? ""
         let channel = "nchan_channel_id $1;" + (redis == nil ? "" : " nchan_redis_pass shared;")
@@ -35,6 +37,9 @@ extension ServerProcess {
                 \#(upstream)
                 server {
                     listen 127.0.0.1:\#(port);
+                    location = /ok { return 200 ok; }
+                    location = /moved { return 302 /ok; }
+                    location = /locked { add_header WWW-Authenticate 'Basic realm="a"' always; return 401; }
                     location ~ ^/pub/(\w+)$ { nchan_publisher; \#(channel) nchan_message_buffer_length 20000; }
                     location ~ ^/sub/(\w+)$ { nchan_subscriber; \#(channel) nchan_subscriber_timeout \#(timeout); }
                 }

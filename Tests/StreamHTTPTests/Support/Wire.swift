@@ -11,7 +11,7 @@ import Testing
 /// A real transport, and whether TLS lies between it and the scripted server.
 ///
 /// URLSession on Linux cannot be told to trust a test's certificate, so over TLS it is only tested for refusing one.
-enum Wire: CaseIterable, Sendable {
+enum Wire: CaseIterable, Codable, Sendable {
     case urlSession
     #if Curl
         case curl

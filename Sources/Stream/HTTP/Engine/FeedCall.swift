@@ -8,9 +8,17 @@ import Foundation
 final class FeedCall<Clock: Scheduler & Sendable> {
     enum Event {
         /// A response that the feed's style accepts. Any other is thrown, as is every failure.
-        case response(FeedResponse)
+        case response(FeedResponse, hasContent: Bool)
         case bytes(Data)
         case end
+    }
+
+    private enum Stage {
+        case unsent
+        case preparing(Task<Void, Never>, result: Locked<Result<FeedRequest, FeedError>?>)
+        case receiving(ReplyInbox)
+        /// The status was refused, and the start of the body may say why.
+        case explaining(ReplyInbox, excerpt: Data)
     }
 
     private static var maximumRedirects: Int { 20 }
@@ -19,7 +27,9 @@ final class FeedCall<Clock: Scheduler & Sendable> {
 
     private(set) var request: FeedRequest
     private(set) var response: FeedResponse?
-    private(set) var hasBody: Bool = false
+    private(set) var hasBody = false
+    /// Whether the response was `Reconnection.stableTime` or more in coming.
+    private(set) var wasHeld = false
     /// The seconds of silence after which the call fails.
     var timeout: Double
 
@@ -27,12 +37,11 @@ final class FeedCall<Clock: Scheduler & Sendable> {
     private let style: FeedStyle
     private let options: FeedOptions
     private let loop: FeedLoop<Clock>
-    private var prepared: Locked<Result<FeedRequest, FeedError>?>?
-    private var inbox: ReplyInbox?
-    private var redirectCount: Int = 0
+    private var stage = Stage.unsent
+    private var redirectCount = 0
+    private var hasSentUnsafeRequest = false
+    private var heldFrom: Clock.SchedulerTimeType?
     private var deadline: Clock.SchedulerTimeType?
-    /// The start of the body, once a response has been rejected.
-    private var explanation: Data?
 
     init<Message>(for feed: Feed<Message>, after position: String?, loop: FeedLoop<Clock>) throws(FeedError) {
         (request, cursorHeaders) = try feed.request(after: position)
@@ -42,85 +51,88 @@ final class FeedCall<Clock: Scheduler & Sendable> {
         self.loop = loop
     }
 
-    deinit { inbox?.cancel() }
+    deinit { cancel() }
 
     func closeWhenHolding(moreThan size: Int) {
-        inbox?.closeWhenHolding(moreThan: size)
+        if case .receiving(let inbox) = stage { inbox.closeWhenHolding(moreThan: size) }
+    }
+
+    /// Whether the server may have acted on a request that is not idempotent, given how the call ended.
+    func mayHaveHadEffect(endingWith failure: FeedError?) -> Bool {
+        hasSentUnsafeRequest && (redirectCount > 0 || response != nil || failure?.provesNothingWasSent != true)
     }
 
     /// The next event, or nil if the loop will be woken for it.
     func next() throws(FeedError) -> Event? {
-        if inbox == nil { try start() }
-        while let inbox {
-            guard let event: ReplyInbox.Event = inbox.next() else {
-                try checkDeadline()
-                return nil
-            }
-            if explanation != nil {
-                try readExplanation(event)
-            } else if let accepted: Event = try interpret(event) {
-                return accepted
+        while true {
+            switch stage {
+            case .unsent:
+                if let hook = options.prepareRequest { prepare(with: hook) } else { try send(request) }
+            case .preparing(_, let result):
+                guard let prepared = result.withLock({ $0 }) else { return try wait() }
+                try send(prepared.get())
+            case .receiving(let inbox):
+                guard let event = inbox.next() else { return try wait() }
+                deadline = nil
+                if let accepted = try interpret(event, from: inbox) { return accepted }
+            case .explaining(let inbox, let excerpt):
+                guard let event = inbox.next() else { return try wait() }
+                guard case .bytes(let bytes) = event else { throw refusal(excerpt) }
+                let longer = excerpt + bytes.prefix(FeedError.excerptSize)
+                guard longer.count < FeedError.excerptSize else { throw refusal(longer) }
+                stage = .explaining(inbox, excerpt: longer)
             }
         }
-        return nil
     }
 
-    private func start() throws(FeedError) {
-        if let hook: @Sendable (inout FeedRequest) async throws -> Void = options.prepareRequest {
-            if prepared == nil { prepare(with: hook) }
-            guard let result: Result<FeedRequest, FeedError> = prepared?.withLock({ $0 }) else { return }
-            request = try result.get()
+    private func cancel() {
+        switch stage {
+        case .unsent: break
+        case .preparing(let task, _): task.cancel()
+        case .receiving(let inbox), .explaining(let inbox, _): inbox.cancel()
         }
-        try send()
     }
 
     private func prepare(with hook: @escaping @Sendable (inout FeedRequest) async throws -> Void) {
-        let outcome: Locked<Result<FeedRequest, FeedError>?> = Locked(nil)
-        let task: Task<Void, Never> = Task { [request, loop] in
-            var request: FeedRequest = request
+        let result = Locked<Result<FeedRequest, FeedError>?>(nil)
+        // A hook that never returns must not keep the feed's loop and scheduler alive.
+        let task = Task { [request, weak loop] in
+            var request = request
             do {
                 try await hook(&request)
-                outcome.withLock { $0 = .success(request) }
+                result.exchange(.success(request))
             } catch {
-                let failure: FeedError = FeedError(.preparation, wrapping: error, context: "prepareRequest threw: ")
-                outcome.withLock { $0 = .failure(failure) }
+                result.exchange(.failure(FeedError(.preparation, wrapping: error, context: "prepareRequest threw: ")))
             }
-            loop.wake()
+            loop?.wake()
         }
-        prepared = outcome
+        stage = .preparing(task, result: result)
         loop.cancelOnStop { task.cancel() }
     }
 
-    private func send() throws(FeedError) {
-        request = try request.validated()
-        let gatheringSize: Int = if case .polling = style { options.maximumMessageSize } else { 0 }
-        let next: ReplyInbox = ReplyInbox(bufferLimit: options.bufferLimit, gatheringSize: gatheringSize) { [loop] in
-            loop.wake()
-        }
+    private func send(_ unchecked: FeedRequest) throws(FeedError) {
+        request = unchecked
+        request = try unchecked.validated()
+        let gatheringSize = style.isStream ? 0 : options.maximumMessageSize
+        let inbox = ReplyInbox(bufferLimit: options.bufferLimit, gatheringSize: gatheringSize) { [loop] in loop.wake() }
         // The scheduler may be too busy to look at the response before a great deal of the body has come.
-        next.closeWhenHolding(moreThan: options.backlogLimit(canResume: false))
-        inbox?.cancel()
-        inbox = next
+        inbox.closeWhenHolding(moreThan: options.backlogLimit(canResume: false))
+        if case .receiving(let redirected) = stage { redirected.cancel() }
+        stage = .receiving(inbox)
         response = nil
-        loop.cancelOnStop { next.cancel() }
-        if !loop.isStopped { next.attach(options.transport.send(request, to: next)) }
+        deadline = nil
+        heldFrom = loop.time(in: Reconnection.stableTime)
+        if !request.isIdempotent { hasSentUnsafeRequest = true }
+        loop.cancelOnStop { inbox.cancel() }
+        if !loop.isStopped { inbox.attach(options.transport.send(request, to: inbox)) }
     }
 
-    private func interpret(_ event: ReplyInbox.Event) throws(FeedError) -> Event? {
-        deadline = nil
+    private func interpret(_ event: ReplyInbox.Event, from inbox: ReplyInbox) throws(FeedError) -> Event? {
         switch event {
         case .response(let received):
-            response = received
-            if style.accepts(status: received.statusCode) { return .response(received) }
-            if style.follows(status: received.statusCode) {
-                try follow(received)
-            } else {
-                explanation = Data()
-                timeout = min(timeout, Self.explanationTime)
-            }
-            return nil
+            return try interpret(received, from: inbox)
         case .end(let error?):
-            throw error as? FeedError ?? FeedError(.transport, wrapping: error)
+            throw explain(error as? FeedError ?? FeedError(.transport, wrapping: error))
         case _ where response == nil:
             throw .connection(.badServerResponse, "the reply has no status")
         case .bytes(let bytes):
@@ -137,36 +149,61 @@ final class FeedCall<Clock: Scheduler & Sendable> {
         }
     }
 
-    private func follow(_ redirect: FeedResponse) throws(FeedError) {
-        redirectCount += 1
-        guard redirectCount <= Self.maximumRedirects else {
-            throw FeedError(.status, "more than \(Self.maximumRedirects) redirects in a row")
+    private func interpret(_ received: FeedResponse, from inbox: ReplyInbox) throws(FeedError) -> Event? {
+        let answer = Answer(status: received.statusCode, to: request, style: style)
+        if answer != .interim { response = received }
+        switch answer {
+        case .interim:
+            break
+        case .content, .nothingNew:
+            return .response(received, hasContent: answer == .content)
+        case .redirect:
+            redirectCount += 1
+            guard redirectCount <= Self.maximumRedirects else {
+                throw FeedError(.status, "more than \(Self.maximumRedirects) redirects in a row")
+            }
+            try send(request.following(received, keeping: cursorHeaders))
+        case .refusal:
+            wasHeld = heldFrom.map { loop.now >= $0 } ?? false
+            stage = .explaining(inbox, excerpt: Data())
+            timeout = min(timeout, Self.explanationTime)
         }
-        request = try request.following(redirect, keeping: cursorHeaders)
-        try send()
+        return nil
     }
 
-    private func readExplanation(_ event: ReplyInbox.Event) throws(FeedError) {
-        guard case .bytes(let bytes) = event else { throw rejection }
-        explanation?.append(bytes.prefix(FeedError.excerptSize))
-        if explanation?.count ?? 0 >= FeedError.excerptSize { throw rejection }
+    /// A transport reports an encoding that it does not know just as it does a damaged body, which a retry can cure.
+    private func explain(_ failure: FeedError) -> FeedError {
+        guard !hasBody, [.cannotDecodeContentData, .unknown].contains(failure.networkCode),
+            let encoding = response?.unknownEncoding
+        else { return failure }
+        return FeedError(
+            .decoding, "the reply has the unknown Content-Encoding \(encoding.prefix(40).debugDescription)",
+            underlying: failure.underlyingError)
     }
 
-    private var rejection: FeedError {
-        let isRedirect: Bool = response?.statusCode == 301 || response?.statusCode == 302
-        let reason: String =
+    private func refusal(_ excerpt: Data) -> FeedError {
+        let isRedirect = response?.statusCode == 301 || response?.statusCode == 302
+        let reason =
             isRedirect ? "following this redirect would drop the posted value" : "the server did not accept the request"
-        return FeedError(.status, reason, body: explanation)
+        return FeedError(.status, reason, body: excerpt)
     }
 
-    /// Silence is counted only while the feed is waiting for the server, and not while it is paused.
-    private func checkDeadline() throws(FeedError) {
-        guard timeout < RetryPolicy.longestDelay else { return }
-        let due: Clock.SchedulerTimeType = deadline ?? loop.time(in: timeout)
-        if deadline != nil, loop.now >= due {
-            throw explanation == nil ? .connection(.timedOut, "the server was silent for \(timeout) s") : rejection
-        }
+    /// Gives nil until the deadline. Time counts only while the feed is waiting, and not while it is paused.
+    private func wait() throws(FeedError) -> Event? {
+        guard timeout < RetryPolicy.longestDelay else { return nil }
+        let due = deadline ?? loop.time(in: timeout)
+        if deadline != nil, loop.now >= due { throw timeoutError }
         deadline = due
         loop.wake(by: due)
+        return nil
+    }
+
+    private var timeoutError: FeedError {
+        switch stage {
+        case .unsent, .preparing:
+            FeedError(.preparation, "prepareRequest did not return in \(timeout) s", underlying: URLError(.timedOut))
+        case .receiving: .connection(.timedOut, "the server was silent for \(timeout) s")
+        case .explaining(_, let excerpt): refusal(excerpt)
+        }
     }
 }

@@ -4,22 +4,21 @@ enum FeedStyle: Equatable {
     case polling(interval: Double)
     case events
     case lines
-    /// One request, which is done when the server accepts it.
+    /// One request, whose reply is one message.
+    case request
+    /// One request, which is done when the server has accepted it.
     case posting
 
     var isStream: Bool { self == .events || self == .lines }
 
-    func accepts(status: Int) -> Bool {
-        (200..<300).contains(status) || isNothingNew(status: status) || (self == .posting && status == 303)
-    }
+    var isPolling: Bool { if case .polling = self { true } else { false } }
 
-    func isNothingNew(status: Int) -> Bool {
-        guard case .polling = self else { return false }
-        return status == 204 || status == 304 || status == 408
-    }
-
-    /// A 301 or 302 would turn a POST into a GET, and its value would be lost without a word.
-    func follows(status: Int) -> Bool {
-        status == 307 || status == 308 || (self != .posting && (301...303).contains(status))
+    /// A feed is left running, while somebody waits for a request.
+    var defaultRetry: RetryPolicy {
+        switch self {
+        case .polling, .events, .lines: .exponential()
+        case .request: .exponential(maximumRetries: 3)
+        case .posting: .never
+        }
     }
 }

@@ -4,7 +4,7 @@ import Foundation
     import FoundationNetworking
 #endif
 
-/// The reconnecting engine under every feed.
+/// The reconnecting engine under every feed. What to make of a reply, and what to do next, is decided in `Rules/`.
 ///
 /// It reads at most one message ahead of demand, and makes no request until that message has been delivered, so the
 /// position that it resumes from is always that of the subscriber. All of its state belongs to the loop's steps.
@@ -12,8 +12,17 @@ final class FeedSubscription<Message, Clock: Scheduler & Sendable> {
     typealias Output = Feed<Message>.Output
     private typealias Time = Clock.SchedulerTimeType
 
+    private enum State {
+        /// No request is in flight. The next needs demand, and may have to wait for its time.
+        case waiting(until: Time?)
+        case reading(Attempt)
+        /// A message has been read, and needs demand.
+        case holding(Message, Attempt)
+        case ended
+    }
+
     /// One request and what has come of it.
-    private struct Attempt {
+    private final class Attempt {
         let call: FeedCall<Clock>
         let startPosition: String?
         /// When the next poll may start if this one brings nothing new.
@@ -21,19 +30,23 @@ final class FeedSubscription<Message, Clock: Scheduler & Sendable> {
         var stableFrom: Time?
         var reader: (any BodyReader<Message>)?
         var endedAt: Time?
-        var hasDelivered: Bool = false
+        var hasDelivered = false
+        var hasSkipped = false
+
+        init(call: FeedCall<Clock>, startPosition: String?, idleUntil: Time) {
+            self.call = call
+            self.startPosition = startPosition
+            self.idleUntil = idleUntil
+        }
     }
 
     private let feed: Feed<Message>
     private let loop: FeedLoop<Clock>
     private let outlet: Outlet<Output, FeedError>
     private var reconnection: Reconnection
-    private var attempt: Attempt?
-    private var nextStart: Time?
+    private var state = State.waiting(until: nil)
     private var position: String?
-    private var undelivered: Message?
-    private var hasDelivered: Bool = false
-    private var phase: FeedState.Phase?
+    private var reportedPhase: FeedState.Phase?
 
     private init(feed: Feed<Message>, loop: FeedLoop<Clock>, outlet: Outlet<Output, FeedError>) {
         self.feed = feed
@@ -44,8 +57,8 @@ final class FeedSubscription<Message, Clock: Scheduler & Sendable> {
     }
 
     static func start(_ feed: Feed<Message>, on scheduler: Clock, for subscriber: some Subscriber<Output, FeedError>) {
-        let outlet: Outlet<Output, FeedError> = Outlet(subscriber)
-        let loop: FeedLoop<Clock> = FeedLoop(scheduler: scheduler, endingWith: outlet)
+        let outlet = Outlet(subscriber)
+        let loop = FeedLoop(scheduler: scheduler, endingWith: outlet)
         loop.install(step: FeedSubscription(feed: feed, loop: loop, outlet: outlet).step)
         outlet.onRequest { _, _ in loop.wake() }
         outlet.open()
@@ -53,91 +66,99 @@ final class FeedSubscription<Message, Clock: Scheduler & Sendable> {
 
     /// Does one thing, and says whether there may be more to do.
     private func step() -> Bool {
+        switch state {
+        case .waiting(let start): startAttempt(at: start)
+        case .reading(let attempt): read(attempt)
+        case .holding(let message, let attempt): deliver(message, of: attempt)
+        case .ended: false
+        }
+    }
+
+    private func startAttempt(at start: Time?) -> Bool {
+        guard outlet.demand.count > 0 else { return false }
+        if let start, loop.now < start {
+            loop.wake(by: start)
+            return false
+        }
+        do {
+            let call = try FeedCall(for: feed, after: position, loop: loop)
+            let idleUntil = loop.time(in: reconnection.idleSpacing)
+            state = .reading(Attempt(call: call, startPosition: position, idleUntil: idleUntil))
+            if reportedPhase != .open { report(FeedState(phase: .connecting)) }
+        } catch {
+            complete(with: error.located(at: feed.request.url, statusCode: nil))
+        }
+        return true
+    }
+
+    private func read(_ attempt: Attempt) -> Bool {
         do throws(FeedError) {
-            if undelivered != nil { return deliver() }
-            guard let call: FeedCall<Clock> = attempt?.call else { return try startAttempt() }
-            let isComplete: Bool = attempt?.endedAt != nil
-            if let item: BodyItem<Message> = try attempt?.reader?.next(isComplete: isComplete) {
-                try accept(item)
+            let isComplete = attempt.endedAt != nil
+            if let item = try attempt.reader?.next(isComplete: isComplete) {
+                try accept(item, of: attempt)
             } else if isComplete {
-                endAttempt(with: nil)
-            } else if let event: FeedCall<Clock>.Event = try call.next() {
-                try handle(event)
+                end(attempt, with: nil)
+            } else if let event = try attempt.call.next() {
+                try handle(event, of: attempt)
             } else {
                 return false
             }
         } catch {
-            endAttempt(with: error)
+            end(attempt, with: locate(error, in: attempt))
         }
         return true
     }
 
-    private func startAttempt() throws(FeedError) -> Bool {
-        guard outlet.demand.count > 0 else { return false }
-        if let nextStart, loop.now < nextStart {
-            loop.wake(by: nextStart)
-            return false
-        }
-        attempt = Attempt(
-            call: try FeedCall(for: feed, after: position, loop: loop),
-            startPosition: position,
-            idleUntil: loop.time(in: reconnection.idleSpacing)
-        )
-        if phase != .open { report(FeedState(phase: .connecting)) }
-        return true
-    }
-
-    private func handle(_ event: FeedCall<Clock>.Event) throws(FeedError) {
+    private func handle(_ event: FeedCall<Clock>.Event, of attempt: Attempt) throws(FeedError) {
         switch event {
-        case .response(let response):
+        case .response(let response, let hasContent):
             report(FeedState(phase: .open))
-            if feed.style == .events, response.statusCode == 204 { return outlet.send(completion: .finished) }
-            attempt?.stableFrom = loop.time(in: Reconnection.stableTime)
-            guard !feed.style.isNothingNew(status: response.statusCode) else { return }
-            attempt?.reader = try feed.makeReader(response, position)
-            adjustLimits(isStalled: false)
+            if feed.style == .events, response.statusCode == 204 { return complete(with: nil) }
+            if feed.style.isStream { attempt.stableFrom = loop.time(in: Reconnection.stableTime) }
+            guard hasContent else { return }
+            attempt.reader = try feed.makeReader(response, position)
+            adjustLimits(of: attempt.call, isStalled: false)
         case .bytes(let bytes):
-            attempt?.reader?.append(bytes)
+            attempt.reader?.append(bytes)
         case .end:
-            attempt?.endedAt = loop.now
+            attempt.endedAt = loop.now
         }
     }
 
-    private func accept(_ item: BodyItem<Message>) throws(FeedError) {
+    private func accept(_ item: BodyItem<Message>, of attempt: Attempt) throws(FeedError) {
         switch item {
         case .message(let message):
-            undelivered = .some(message)
+            state = .holding(message, attempt)
         case .undecodable(let error):
-            guard let report: @Sendable (FeedError) -> Void = feed.options.onSkippedMessage else { throw error }
-            report(locate(error))
-            movePast(nil)
+            guard let report = feed.options.onSkippedMessage else { throw error }
+            report(locate(error, in: attempt))
+            attempt.hasSkipped = true
+            movePast(nil, of: attempt)
         case .blank:
-            movePast(nil)
+            movePast(nil, of: attempt)
         case .position(let position):
             move(to: position)
-            adjustLimits(isStalled: false)
+            adjustLimits(of: attempt.call, isStalled: false)
         case .reconnectionTime(let seconds):
             reconnection.reconnectionTime = seconds
         }
     }
 
-    private func deliver() -> Bool {
-        guard outlet.demand.count > 0, let message: Message = undelivered.take() else {
-            adjustLimits(isStalled: true)
+    private func deliver(_ message: Message, of attempt: Attempt) -> Bool {
+        guard outlet.demand.count > 0 else {
+            adjustLimits(of: attempt.call, isStalled: true)
             return false
         }
-        movePast(message)
-        hasDelivered = true
-        attempt?.hasDelivered = true
-        reconnection.noteSuccess()
-        adjustLimits(isStalled: false)
+        state = .reading(attempt)
+        movePast(message, of: attempt)
+        attempt.hasDelivered = true
+        adjustLimits(of: attempt.call, isStalled: false)
         outlet.send((message, position))
-        if feed.style == .posting { outlet.send(completion: .finished) }
         return true
     }
 
-    private func movePast(_ message: Message?) {
-        if let response: FeedResponse = attempt?.call.response { move(to: feed.cursor?.read(message, response)) }
+    private func movePast(_ message: Message?, of attempt: Attempt) {
+        if let response = attempt.call.response { move(to: feed.cursor?.read(message, response)) }
     }
 
     /// Nil keeps the position, and an empty string clears it, as an event stream's empty `id` does.
@@ -146,8 +167,7 @@ final class FeedSubscription<Message, Clock: Scheduler & Sendable> {
     }
 
     /// Closing a connection is free only with a position to resume from, so the limits depend on having one.
-    private func adjustLimits(isStalled: Bool) {
-        guard let call: FeedCall<Clock> = attempt?.call else { return }
+    private func adjustLimits(of call: FeedCall<Clock>, isStalled: Bool) {
         call.closeWhenHolding(
             moreThan: isStalled ? feed.options.bufferLimit : feed.options.backlogLimit(canResume: position != nil))
         if feed.style.isStream {
@@ -155,49 +175,58 @@ final class FeedSubscription<Message, Clock: Scheduler & Sendable> {
         }
     }
 
-    private func endAttempt(with failure: FeedError?) {
-        if case .polling(let interval) = feed.style {
-            let isQuiet: Bool = failure?.isTimeout == true && attempt?.call.hasBody == false
-            if failure == nil || isQuiet, let ended: Attempt = attempt.take() {
-                return poll(after: ended, in: interval)
-            }
+    private func end(_ attempt: Attempt, with failure: FeedError?) {
+        let outcome = outcome(of: attempt, failure: failure)
+        let verdict = failure.map { Verdict($0, ending: outcome, style: feed.style) }
+        if case .polling(let interval) = feed.style, verdict == nil || verdict == .quietSpell {
+            reconnection.notePoll(outcome)
+            let due = (attempt.endedAt ?? loop.now).advanced(by: .seconds(min(interval, RetryPolicy.longestDelay)))
+            state = .waiting(until: outcome.progress == .none ? max(due, attempt.idleUntil) : due)
+            return
         }
-        let error: FeedError = locate(failure ?? .connection(.networkConnectionLost, "the server ended the stream"))
-        guard let ended: Attempt = attempt.take() else { return outlet.send(completion: .failure(error)) }
-        if feed.style.isStream, let stableFrom: Time = ended.stableFrom, loop.now >= stableFrom {
-            reconnection.noteSuccess()
-        }
-        // Starting over would repeat what has been delivered.
-        let cannotResume: Bool = feed.style == .lines && feed.cursor == nil && (hasDelivered || failure == nil)
-        if error.kind == .bufferOverflow, position != nil {
-            retry(in: 0, because: error)
-        } else if !cannotResume, let delay: Double = reconnection.delay(after: error, response: ended.call.response) {
-            retry(in: delay, because: error)
-        } else {
-            outlet.send(completion: failure == nil ? .finished : .failure(error))
-        }
-    }
-
-    private func poll(after ended: Attempt, in interval: Double) {
-        // A message that leaves the position where it was is some servers' way to say "nothing new".
-        let broughtNews: Bool = position == nil ? ended.hasDelivered : position != ended.startPosition
-        reconnection.notePoll(broughtNews: broughtNews)
-        let due: Time = (ended.endedAt ?? loop.now).advanced(by: .seconds(min(interval, RetryPolicy.longestDelay)))
-        nextStart = broughtNews ? due : max(due, ended.idleUntil)
-    }
-
-    private func retry(in delay: Double, because reason: FeedError) {
-        nextStart = loop.time(in: delay)
+        guard failure != nil || feed.style.isStream else { return complete(with: nil) }
+        let reason = failure ?? locate(.connection(.networkConnectionLost, "the server ended the stream"), in: attempt)
+        guard Resending(feed).isAllowed(after: outcome, hasPosition: position != nil),
+            // With no position, what overflowed is lost.
+            reason.kind != .bufferOverflow || position != nil,
+            let delay = reconnection.delay(after: outcome, reason: reason, verdict: verdict ?? .backOff)
+        else { return complete(with: failure) }
+        state = .waiting(until: loop.time(in: delay))
         report(FeedState(phase: .waitingToRetry, delay: delay, reason: reason))
     }
 
+    private func outcome(of attempt: Attempt, failure: FeedError?) -> Outcome {
+        // Some servers say "nothing new" with a message that leaves the position alone, or a blank that moves it.
+        let isBlankPoll = !feed.style.isStream && !attempt.hasDelivered && !attempt.hasSkipped
+        let progress: Outcome.Progress =
+            if position == nil {
+                attempt.hasDelivered ? .messages : .none
+            } else {
+                position == attempt.startPosition || isBlankPoll ? .none : .newPosition
+            }
+        return Outcome(
+            failure: failure,
+            response: attempt.call.response,
+            hasBody: attempt.call.hasBody,
+            wasHeld: attempt.call.wasHeld,
+            stayedOpen: attempt.stableFrom.map { loop.now >= $0 } ?? false,
+            mayHaveHadEffect: attempt.call.mayHaveHadEffect(endingWith: failure),
+            progress: progress
+        )
+    }
+
+    private func complete(with failure: FeedError?) {
+        state = .ended
+        outlet.send(completion: failure.map { .failure($0) } ?? .finished)
+    }
+
     private func report(_ state: FeedState) {
-        guard state.phase != phase, !loop.isStopped else { return }
-        phase = state.phase
+        guard state.phase != reportedPhase, !loop.isStopped else { return }
+        reportedPhase = state.phase
         feed.options.onStateChange?(state)
     }
 
-    private func locate(_ error: FeedError) -> FeedError {
-        error.located(at: attempt?.call.request.url ?? feed.request.url, statusCode: attempt?.call.response?.statusCode)
+    private func locate(_ error: FeedError, in attempt: Attempt) -> FeedError {
+        error.located(at: attempt.call.request.url, statusCode: attempt.call.response?.statusCode)
     }
 }

@@ -4,9 +4,11 @@ import Foundation
 struct JSONBodyReader<Message: Decodable>: BodyReader {
     private let decoder: MessageDecoder<Message>
     private let maximumSize: Int
+    private let readsBlankAsNull: Bool
     private var body: Data? = Data()
 
-    init(response: FeedResponse, options: FeedOptions) throws(FeedError) {
+    init(response: FeedResponse, options: FeedOptions, readsBlankAsNull: Bool = false) throws(FeedError) {
+        self.readsBlankAsNull = readsBlankAsNull
         decoder = MessageDecoder(decoder: options.decoder, mayHideTruncation: response.mayHideTruncation)
         maximumSize = options.maximumMessageSize
         let declaredSize: Int = response.headers["Content-Length"].flatMap { Int($0) } ?? 0
@@ -23,6 +25,7 @@ struct JSONBodyReader<Message: Decodable>: BodyReader {
         if text.starts(with: LineSplitter.byteOrderMark) { text = Data(text.dropFirst(markSize)) }
         try checkSize(text.count)
         guard text.firstVisibleByte == nil else { return try decoder.decodeLast(text) }
+        if readsBlankAsNull { return decoder.decodeBlank() }
         // The position must not pass a message that may have been cut down to nothing.
         return decoder.mayHideTruncation ? nil : .blank
     }

@@ -22,6 +22,12 @@ struct MessageDecoder<Message: Decodable> {
         }
     }
 
+    /// Decodes an empty body as `null`.
+    func decodeBlank() -> BodyItem<Message> {
+        if case .message(let message) = decode(Data("null".utf8)) { return .message(message) }
+        return .undecodable(FeedError(.decoding, "the reply is empty; to accept that, ask for \(Message.self)?"))
+    }
+
     /// Decodes the text at the end of a body, where a dropped connection can look like a bad message.
     func decodeLast(_ text: Data) throws(FeedError) -> BodyItem<Message> {
         let item: BodyItem<Message> = decode(text)

@@ -4,9 +4,9 @@ extension FeedRequest {
     /// Guards a transport that is called without a feed, or by another transport that has added headers.
     ///
     /// Unchecked, a line break makes URLSession leave the header out, and makes libcurl send what follows as a header.
-    package func ifValid(for receiver: any FeedReceiver, send: (FeedRequest) -> any FeedExchange) -> any FeedExchange {
+    func ifValid(for receiver: any FeedReceiver, send: (FeedRequest) -> any FeedExchange) -> any FeedExchange {
         do {
-            return send(try validated())
+            return send(try validated().labelled())
         } catch {
             receiver.finish(throwing: error)
             return RefusedExchange()
@@ -27,7 +27,7 @@ extension FeedRequest {
         guard method.isHTTPToken else {
             throw FeedError(.invalidRequest, "\(method.debugDescription) is not an HTTP method")
         }
-        if request.method == "GET" || request.method == "HEAD" {
+        if request.isRead {
             guard body?.isEmpty ?? true else {
                 throw FeedError(.invalidRequest, "a \(request.method) request cannot have a body")
             }
@@ -42,6 +42,15 @@ extension FeedRequest {
             }
         }
         request.moveUserInfoToHeader()
+        return request
+    }
+
+    /// Left alone, URLSession and libcurl label a body as a form.
+    private func labelled() -> FeedRequest {
+        guard let body, !body.isEmpty, headers["Content-Type"] == nil else { return self }
+        let isJSON = [UInt8(ascii: "{"), UInt8(ascii: "[")].contains(body.firstVisibleByte)
+        var request = self
+        request.headers["Content-Type"] = isJSON ? "application/json" : "application/octet-stream"
         return request
     }
 

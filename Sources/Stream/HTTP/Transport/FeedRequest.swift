@@ -28,6 +28,8 @@ public struct FeedRequest: Sendable, Equatable {
         ["GET", "HEAD", "PUT", "DELETE", "OPTIONS", "TRACE"].contains(method)
     }
 
+    var isRead: Bool { method == "GET" || method == "HEAD" }
+
     /// Sets one parameter of the URL's query, replacing any of the same name, and escaping what needs it.
     public mutating func setQueryValue(_ value: String, for name: String) {
         guard var components: URLComponents = URLComponents(url: url, resolvingAgainstBaseURL: true) else { return }

@@ -30,6 +30,12 @@ extension FeedResponse {
         headers["Content-Encoding"] != nil || (headers["Content-Length"] == nil && headers["Transfer-Encoding"] == nil)
     }
 
+    /// The first `Content-Encoding` that no transport offers to undo.
+    var unknownEncoding: String? {
+        headers["Content-Encoding"]?.lowercased().split { $0 == "," || $0.isWhitespace }.map(String.init)
+            .first { !["identity", "gzip", "x-gzip", "deflate", "br", "zstd"].contains($0) }
+    }
+
     private static func date(from text: String) -> Date? {
         let formatter: DateFormatter = DateFormatter()
         formatter.locale = Locale(identifier: "en_US_POSIX")

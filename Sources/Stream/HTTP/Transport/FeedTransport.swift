@@ -8,8 +8,8 @@ public protocol FeedTransport: Sendable {
     /// Starts a request, and returns without waiting for the reply.
     ///
     /// The transport reports a redirect or an authentication challenge as an ordinary response, undoes any content
-    /// encoding, and never sends a POST twice. It may call `receiver` on any thread, even before it returns, but
-    /// one call at a time.
+    /// encoding, never passes on what a proxy says to CONNECT, and never sends a POST twice. It may call `receiver`
+    /// on any thread, even before it returns, but one call at a time.
     func send(_ request: FeedRequest, to receiver: any FeedReceiver) -> any FeedExchange
 }
 
@@ -26,7 +26,8 @@ public protocol FeedReceiver: Sendable {
     func receive(_ bytes: Data) -> Bool
 
     /// Ends the reply: cleanly if `error` is nil. The code of a `URLError` tells the feed whether to retry; a
-    /// `FeedError` stands as it is, and any other error is retried.
+    /// `FeedError` stands as it is, and any other error is retried. `cannotConnectToHost`, `cannotFindHost` and
+    /// `dnsLookupFailed` promise that nothing was sent.
     func finish(throwing error: (any Error)?)
 }
 

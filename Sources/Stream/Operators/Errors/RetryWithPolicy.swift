@@ -1,7 +1,8 @@
 extension Publisher {
     /// Subscribes again after a failure, on `scheduler`, when and for as long as `policy` says.
     ///
-    /// A value resets the count of failures, so a source that recovers starts again from the shortest wait.
+    /// A value resets the count of failures that `maximumRetries` caps, so a source that recovers starts again from
+    /// the shortest wait. `RetryPolicy.limitingAttempts(to:)` caps the attempts in all.
     ///
     /// - Demand: passed on unchanged. Each attempt gets what is still unmet.
     @preconcurrency @inlinable public func retry<S: Scheduler>(_ policy: RetryPolicy, scheduler: S)
@@ -40,12 +41,14 @@ extension Publishers {
             let counted = Publishers.Map(
                 upstream: upstream,
                 transform: assumingSendable { value in
-                    backoff.failuresInARow = 0
+                    backoff.failures.inARow = 0
                     return value
                 })
             sequencer.follow(counted) { completion in
                 let retry = Job { attempt(with: sequencer, backoff: backoff) }
-                if let error = completion.error, backoff.wait(after: error, then: { sequencer.inLoop(retry) }) { return }
+                if let error = completion.error, backoff.wait(after: error, then: { sequencer.inLoop(retry) }) {
+                    return
+                }
                 sequencer.send(completion: completion)
             }
         }
@@ -56,7 +59,7 @@ extension Publishers.RetryWithPolicy: Sendable where Upstream: Sendable, Context
 
 /// The waits of one subscription. Its attempts come one after another, so only the alarm's action needs a lock.
 @usableFromInline final class Backoff<Context: Scheduler> {
-    @usableFromInline @exclusivity(unchecked) var failuresInARow = 0
+    @usableFromInline @exclusivity(unchecked) var failures = RetryPolicy.Failures()
     private let policy: RetryPolicy
     private let scheduler: Context
     private let retry = Locked<Job?>(nil)
@@ -71,8 +74,7 @@ extension Publishers.RetryWithPolicy: Sendable where Upstream: Sendable, Context
 
     /// Returns false if the policy gives up.
     @usableFromInline func wait(after error: any Error, then action: @escaping () -> Void) -> Bool {
-        failuresInARow += 1
-        guard let delay = policy.delay(beforeRetry: failuresInARow, after: error) else { return false }
+        guard let delay = policy.delay(after: error, counting: &failures) else { return false }
         retry.exchange(Job(action))
         alarm.ring(by: scheduler.now.advanced(by: .seconds(delay)))
         // The job holds this object, and a cancel may have come just before it was stored.

@@ -4,12 +4,12 @@ import Foundation
     import FoundationNetworking
 #endif
 
-/// The default transport, on `URLSession`.
+/// A transport on `URLSession`, and the default unless the `Curl` trait is on.
 ///
-/// It cannot pause a reply. On Linux, a server that closes the connection in the middle of its headers crashes
-/// `URLSession` and the process with it; `CurlTransport`, in StreamCurl, has neither fault.
+/// It cannot pause a reply. On Linux, a reply that is cut off in its headers, or that ends with a chunked trailer,
+/// crashes `URLSession` and the process with it; libcurl has none of these faults.
 public final class URLSessionTransport: FeedTransport {
-    /// The transport that feeds use unless given another. It keeps no cookies.
+    /// A transport that keeps no cookies.
     public static let shared: URLSessionTransport = {
         let configuration: URLSessionConfiguration = .ephemeral
         configuration.httpShouldSetCookies = false
@@ -20,10 +20,11 @@ public final class URLSessionTransport: FeedTransport {
     private let pooled: SessionRouter
     private let configuration: URLSessionConfiguration
 
-    /// Makes a transport with sessions of its own, for settings such as a proxy or a cookie store.
+    /// Makes a transport with sessions of its own, for settings such as a cookie store.
     ///
     /// The configuration's cache, timeouts and limit on connections are overridden. Its additional headers are
-    /// left out, because they would follow a redirect to another origin: put them in `FeedOptions.headers`.
+    /// left out, because they would follow a redirect to another origin: put them in `FeedOptions.headers`. On Linux,
+    /// URLSession ignores `connectionProxyDictionary`, and takes its proxy from `https_proxy` and its kin.
     public init(configuration: URLSessionConfiguration) {
         let adjusted: URLSessionConfiguration = configuration.copy() as? URLSessionConfiguration ?? configuration
         adjusted.urlCache = nil
@@ -53,10 +54,10 @@ public final class URLSessionTransport: FeedTransport {
             // Only a new session is sure to open a new connection.
             if !request.isIdempotent || request.body != nil {
                 converted.setValue("close", forHTTPHeaderField: "Connection")
-                return SessionRouter(configuration: configuration).start(converted, for: receiver)
+                return SessionRouter(configuration: configuration).start(converted, to: request.url, for: receiver)
             }
         #endif
-        return pooled.start(converted, for: receiver)
+        return pooled.start(converted, to: request.url, for: receiver)
     }
 }
 
@@ -73,41 +74,24 @@ private final class SessionRouter: Sendable {
 
     deinit { session.finishTasksAndInvalidate() }
 
-    func start(_ request: URLRequest, for receiver: any FeedReceiver) -> any FeedExchange {
-        let exchange: TaskExchange = TaskExchange()
+    func start(_ request: URLRequest, to url: URL, for receiver: any FeedReceiver) -> any FeedExchange {
+        let guarded = GuardedTask()
+        let route = RoutingDelegate.Route(receiver: receiver, task: guarded, responses: ResponseFilter(for: url))
         let start: @Sendable () -> Void = { [self] in
-            guard !exchange.state.withLock({ $0.isCancelled }) else { return }
-            let task: URLSessionDataTask = session.dataTask(with: request)
-            delegate.routes.withLock { $0[task.taskIdentifier] = RoutingDelegate.Route(receiver: receiver) }
-            exchange.state.withLock { $0.task = task }
-            task.resume()
+            guarded.start {
+                let task = session.dataTask(with: request)
+                delegate.routes.withLock { $0[task.taskIdentifier] = route }
+                return task
+            }
         }
         if Self.isCallerStarting.exchange(true) {
-            URLSession.taskQueue.async(execute: start)
+            GuardedTask.queue.async(execute: start)
         } else {
             start()
             Self.isCallerStarting.exchange(false)
         }
-        return exchange
+        return guarded
     }
 }
 
-private struct TaskExchange: FeedExchange {
-    let state: Locked<(task: URLSessionDataTask?, isCancelled: Bool)> = Locked((nil, false))
-
-    func cancel() {
-        state.withLock { $0.isCancelled = true }
-        URLSession.taskQueue.async { state.withLock { $0.task.take() }?.cancel() }
-    }
-}
-
-extension URLRequest {
-    /// One year. On Linux, URLSession crashes on a timeout that is much longer.
-    static let longestTimeout: TimeInterval = 365 * 86_400
-}
-
-extension URLSession {
-    /// On Linux, making, resuming and cancelling a task each wait for a queue of URLSession's. Some hundred feeds
-    /// doing so at once would block every thread that Dispatch has, and leave none to run that queue.
-    static let taskQueue: DispatchQueue = DispatchQueue(label: "Stream.URLSessionTransport")
-}
+extension GuardedTask: FeedExchange {}

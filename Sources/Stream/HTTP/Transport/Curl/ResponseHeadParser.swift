@@ -1,6 +1,5 @@
 #if Curl
     import Foundation
-    import Stream
 
     /// Gathers the header lines that libcurl passes on into the final response.
     struct ResponseHeadParser {

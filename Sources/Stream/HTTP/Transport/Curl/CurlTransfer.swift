@@ -1,7 +1,6 @@
 #if Curl
-    import CCurl
+    internal import CCurl
     import Foundation
-    import Stream
 
     #if canImport(FoundationNetworking)
         import FoundationNetworking
@@ -9,15 +8,18 @@
 
     /// One request on a libcurl easy handle. It belongs to the loop's thread.
     final class CurlTransfer {
-        static var setUpError: URLError { error(.unknown, "libcurl could not set up the request") }
+        static var setUpError: URLError { URLError(.unknown, saying: "libcurl could not set up the request") }
 
         let handle: UnsafeMutableRawPointer
-        private let receiver: any FeedReceiver
+        private(set) var isResolving = false
+        /// Nil once the transfer has been abandoned.
+        private var receiver: (any FeedReceiver)?
         private let errorText: UnsafeMutablePointer<CChar> = .allocate(capacity: Int(CURL_ERROR_SIZE))
         private var headerList: UnsafeMutablePointer<curl_slist>?
         private var head: ResponseHeadParser = ResponseHeadParser()
         private var hasRoom: Bool = true
-        private var sendsLeft: Int
+        private let isIdempotent: Bool
+        private var hasSent = false
         /// Why a callback stopped the transfer.
         private var failure: URLError?
 
@@ -29,7 +31,7 @@
             }
             self.handle = handle
             self.receiver = receiver
-            sendsLeft = request.isIdempotent ? .max : 1
+            isIdempotent = request.isIdempotent
             var results: [CURLcode] = describe(request) + installCallbacks()
             if let certificateAuthorities {
                 results.append(stream_curl_set_pointer(handle, CURLOPT_CAINFO, certificateAuthorities))
@@ -50,19 +52,26 @@
             return curl_easy_pause(handle, CURLPAUSE_CONT)
         }
 
+        /// Lets go of the receiver, and makes the transfer fail before it connects.
+        func abandon() { receiver = nil }
+
         func finish(_ result: CURLcode) {
-            if let failure {
-                receiver.finish(throwing: failure)
-            } else if result != CURLE_OK {
-                let text: String = String(
-                    cString: errorText.pointee == 0 ? curl_easy_strerror(result) : UnsafePointer(errorText))
-                receiver.finish(throwing: Self.error(Self.code(for: result), text))
-            } else if head.isComplete {
-                receiver.finish(throwing: nil)
-            } else {
-                // libcurl calls this a success.
-                receiver.finish(throwing: Self.error(.networkConnectionLost, "the reply ended inside its headers"))
+            receiver?.finish(throwing: failure ?? error(for: result))
+        }
+
+        private func error(for result: CURLcode) -> URLError? {
+            if result == CURLE_OK {
+                // libcurl calls cut headers a success.
+                return head.isComplete
+                    ? nil : URLError(.networkConnectionLost, saying: "the reply ended inside its headers")
             }
+            let tunnelStatus = stream_curl_get_number(handle, CURLINFO_HTTP_CONNECTCODE)
+            if tunnelStatus >= 300, !hasSent { return .tunnelRefused(status: tunnelStatus) }
+            let text = String(cString: errorText.pointee == 0 ? curl_easy_strerror(result) : UnsafePointer(errorText))
+            let code = Self.code(for: result)
+            // A failure to connect tells the feed that nothing was sent, but this may be libcurl's second try.
+            let isSecondTry = hasSent && (code == .cannotConnectToHost || code == .cannotFindHost)
+            return URLError(isSecondTry ? .networkConnectionLost : code, saying: text)
         }
 
         private func describe(_ request: FeedRequest) -> [CURLcode] {
@@ -70,7 +79,7 @@
             var lines: [String] = request.headers.map { name, value in
                 value.allSatisfy(\.isWhitespace) ? "\(name);" : "\(name): \(value)"
             }
-            if request.headers["Expect"] == nil { lines.append("Expect:") }
+            for name in ["Expect", "Content-Type"] where request.headers[name] == nil { lines.append("\(name):") }
             for line in lines { headerList = curl_slist_append(headerList, line) }
             var results: [CURLcode] = [
                 stream_curl_set_pointer(handle, CURLOPT_URL, request.url.absoluteString),
@@ -83,7 +92,10 @@
                 // A paused HTTP/2 stream goes on filling memory until its window is used up.
                 stream_curl_set_number(handle, CURLOPT_HTTP_VERSION, Int(CURL_HTTP_VERSION_1_1)),
                 stream_curl_set_number(handle, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1),
+                // With Linux's nine probes, a peer that has vanished is noticed in two minutes.
                 stream_curl_set_number(handle, CURLOPT_TCP_KEEPALIVE, 1),
+                stream_curl_set_number(handle, CURLOPT_TCP_KEEPIDLE, 30),
+                stream_curl_set_number(handle, CURLOPT_TCP_KEEPINTVL, 10),
                 stream_curl_set_number(handle, CURLOPT_NOSIGNAL, 1),
             ]
             if request.body != nil || ["POST", "PUT", "PATCH"].contains(request.method) {
@@ -99,9 +111,18 @@
             let context: UnsafeMutableRawPointer = Unmanaged.passUnretained(self).toOpaque()
             return [
                 stream_curl_set_pointer(handle, CURLOPT_ERRORBUFFER, errorText),
+                stream_curl_set_pointer(handle, CURLOPT_RESOLVER_START_DATA, context),
+                stream_curl_set_pointer(handle, CURLOPT_SOCKOPTDATA, context),
                 stream_curl_set_pointer(handle, CURLOPT_PREREQDATA, context),
                 stream_curl_set_pointer(handle, CURLOPT_HEADERDATA, context),
                 stream_curl_set_pointer(handle, CURLOPT_WRITEDATA, context),
+                stream_curl_set_before_lookup(handle) { _, _, context in
+                    CurlTransfer.from(context).isResolving = true
+                    return 0
+                },
+                stream_curl_set_before_connect(handle) { context, _, _ in
+                    CurlTransfer.from(context).mayConnect() ? CURL_SOCKOPT_OK : CURL_SOCKOPT_ERROR
+                },
                 stream_curl_set_before_request(handle) { context, _, _, _, _ in
                     CurlTransfer.from(context).maySend() ? CURL_PREREQFUNC_OK : CURL_PREREQFUNC_ABORT
                 },
@@ -119,19 +140,27 @@
             return Unmanaged<CurlTransfer>.fromOpaque(context).takeUnretainedValue()
         }
 
+        private func mayConnect() -> Bool {
+            isResolving = false
+            return receiver != nil
+        }
+
         /// libcurl sends a request again when a reused connection drops, even if the server has acted on it.
         private func maySend() -> Bool {
-            sendsLeft -= 1
-            if sendsLeft < 0 { failure = Self.error(.networkConnectionLost, "the connection closed with no reply") }
-            return sendsLeft >= 0
+            guard isIdempotent || !hasSent else {
+                failure = URLError(.networkConnectionLost, saying: "the connection closed with no reply")
+                return false
+            }
+            hasSent = true
+            return mayConnect()
         }
 
         private func receiveHeader(_ line: UnsafeRawBufferPointer) -> Int {
             do {
-                if let response: FeedResponse = try head.read(line) { receiver.receive(response) }
+                if let response: FeedResponse = try head.read(line) { receiver?.receive(response) }
                 return line.count
             } catch {
-                failure = Self.error(.badServerResponse, error.description)
+                failure = URLError(.badServerResponse, saying: error.description)
                 return 0
             }
         }
@@ -139,17 +168,14 @@
         private func receiveBody(_ bytes: UnsafeRawBufferPointer) -> Int {
             // libcurl keeps these bytes, and offers them again when resumed.
             guard hasRoom else { return Int(CURL_WRITEFUNC_PAUSE) }
-            hasRoom = receiver.receive(Data(bytes))
+            hasRoom = receiver?.receive(Data(bytes)) ?? true
             return bytes.count
-        }
-
-        private static func error(_ code: URLError.Code, _ text: String) -> URLError {
-            URLError(code, userInfo: [NSLocalizedDescriptionKey: text])
         }
 
         private static func code(for result: CURLcode) -> URLError.Code {
             switch result {
             case CURLE_URL_MALFORMAT: .badURL
+            case CURLE_NOT_BUILT_IN: .unsupportedURL
             case CURLE_COULDNT_RESOLVE_HOST, CURLE_COULDNT_RESOLVE_PROXY: .cannotFindHost
             // The only timeout that libcurl keeps here is the one on connecting.
             case CURLE_COULDNT_CONNECT, CURLE_OPERATION_TIMEDOUT: .cannotConnectToHost
@@ -158,6 +184,7 @@
             case CURLE_BAD_CONTENT_ENCODING: .cannotDecodeContentData
             case CURLE_SSL_CONNECT_ERROR: .secureConnectionFailed
             case CURLE_PEER_FAILED_VERIFICATION, CURLE_SSL_CACERT_BADFILE: .serverCertificateUntrusted
+            case CURLE_SSL_CERTPROBLEM: .clientCertificateRejected
             default: .unknown
             }
         }

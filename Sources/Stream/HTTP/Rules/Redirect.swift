@@ -11,7 +11,7 @@ extension FeedRequest {
     /// The request that a redirect asks for. `cursorHeaders` are the lowercased names that carry the position.
     func following(_ response: FeedResponse, keeping cursorHeaders: Set<String>) throws(FeedError) -> FeedRequest {
         guard let location: String = response.headers["Location"], !location.isEmpty,
-            let target: URL = URL(string: location, relativeTo: url)?.absoluteURL,
+            let target: URL = URL(keepingEscapesIn: location, relativeTo: url)?.absoluteURL,
             let scheme: String = target.scheme?.lowercased(), scheme == "http" || scheme == "https"
         else { throw FeedError(.status, "the redirect has no Location with an http or https URL") }
         guard scheme == "https" || url.scheme?.lowercased() == "http" else {
@@ -34,6 +34,18 @@ extension FeedRequest {
 }
 
 extension URL {
+    /// Escapes what a URL cannot hold. `init(string:)` would then escape the `%` of every existing escape too.
+    package init?(keepingEscapesIn text: String, relativeTo base: URL? = nil) {
+        // The host is left alone, since it may be an IPv6 address in brackets, or not ASCII.
+        let start = text.range(of: "^([A-Za-z][A-Za-z0-9+.-]*:)?//[^/?#]*", options: .regularExpression)?.upperBound
+        let allowed = CharacterSet.urlQueryAllowed.union(CharacterSet(charactersIn: "%#"))
+        let rest = text[(start ?? text.startIndex)...]
+            .replacingOccurrences(of: "%(?![0-9A-Fa-f]{2})", with: "%25", options: .regularExpression)
+            .addingPercentEncoding(withAllowedCharacters: allowed)
+        guard let rest else { return nil }
+        self.init(string: text[..<(start ?? text.startIndex)] + rest, relativeTo: base)
+    }
+
     fileprivate var origin: String {
         let scheme: String = scheme?.lowercased() ?? ""
         return "\(scheme)://\(host?.lowercased() ?? ""):\(port ?? (scheme == "https" ? 443 : 80))"

@@ -1,7 +1,6 @@
 #if Curl
-    import CCurl
+    internal import CCurl
     import Foundation
-    import Stream
 
     /// The thread that drives every transfer of one transport. Other threads only leave it commands.
     // Unchecked: `mailbox` is locked, `curl_multi_wakeup` is safe on any thread, and the rest belongs to `run`.
@@ -29,13 +28,27 @@
 
         init() {
             multi = Self.initialization == CURLE_OK ? curl_multi_init() : nil
-            guard multi != nil else { return }
-            let thread: Thread = Thread { self.run() }
+            if multi != nil { Self.startThread { self.run() } }
+        }
+
+        deinit {
+            // Closing a TLS connection writes to it.
+            nonisolated(unsafe) let multi = multi
+            Self.startThread { curl_multi_cleanup(multi) }
+        }
+
+        /// Before 7.88, libcurl can raise SIGPIPE whatever its options say. Blocked, the signal is only an error.
+        private static func startThread(_ body: @escaping @Sendable () -> Void) {
+            let thread = Thread {
+                var signals = sigset_t()
+                sigemptyset(&signals)
+                sigaddset(&signals, SIGPIPE)
+                pthread_sigmask(SIG_BLOCK, &signals, nil)
+                body()
+            }
             thread.name = "StreamCurl"
             thread.start()
         }
-
-        deinit { curl_multi_cleanup(multi) }
 
         func makeTransferID() -> Int {
             mailbox.withLock { mailbox in
@@ -82,7 +95,8 @@
             case .resume(let id):
                 if let result: CURLcode = transfers[id]?.resume(), result != CURLE_OK { remove(id)?.finish(result) }
             case .cancel(let id):
-                _ = remove(id)
+                // Removing a transfer waits for its DNS lookup, and so would every other. It ends itself after that.
+                if transfers[id]?.isResolving == true { transfers[id]?.abandon() } else { _ = remove(id) }
             case .exitWhenIdle:
                 exitsWhenIdle = true
             }

@@ -1,0 +1,91 @@
+import FeedServer
+import Foundation
+import Stream
+import StreamTesting
+import Testing
+
+#if canImport(FoundationNetworking)
+    import FoundationNetworking
+#endif
+
+/// What may be sent again, on every transport.
+struct ResendingTests {
+    private let question = Data(#"{"ask":"why?"}"#.utf8)
+
+    private func ask(_ site: Site, retry: RetryPolicy? = nil) -> Recorder<String, FeedError> {
+        let options = site.options {
+            $0.body = question
+            $0.retry = retry
+        }
+        return ServerSentEventsPublisher(url: site.url(), options: options).map(\.data).record()
+    }
+
+    @Test(arguments: Wire.all)
+    func eventsByPostWithNoIDAreAskedForOnce(wire: Wire) async throws {
+        let site = try await Site(wire) { $2.respond(text: "data: a\n\ndata: b\n\n") }
+        let events = ask(site)
+        #expect(try await events.end() == nil)
+        #expect(events.values == ["a", "b"] && site.requests.count == 1)
+    }
+
+    @Test(
+        arguments: Wire.all,
+        [
+            "", "HTTP/1.1 503 Busy\r\nContent-Length: 0\r\n\r\n",
+            "HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\ndata: a\n\n",
+        ])
+    func aPostThatMayHaveArrivedFails(wire: Wire, reply: String) async throws {
+        let site = try await Site(wire) { $2.sendAndClose(reply) }
+        #expect(try await ask(site).end()?.isTransient == true)
+        #expect(site.requests.count == 1)
+    }
+
+    @Test(arguments: Wire.all, [true, false])
+    func aPositionOrAPolicyAllowsAnotherPost(wire: Wire, hasPosition: Bool) async throws {
+        let site = try await Site(wire) { number, _, connection in
+            guard number == 0 else { return connection.respond(204) }
+            connection.respond(text: (hasPosition ? "retry: 0\nid: 1\n" : "") + "data: a\n\n")
+        }
+        #expect(try await ask(site, retry: hasPosition ? nil : .exponential(initialDelay: 0.01)).end() == nil)
+        #expect(site.requests.map { $0.headers["Last-Event-ID"] } == [nil, hasPosition ? "1" : nil])
+    }
+
+    @Test(arguments: Wire.plain)
+    func aPostThatNeverLeftIsSentWhenTheServerIsUp(wire: Wire) async throws {
+        let port = try ServerProcess.reservePort()
+        let hasFailed = Locked(false)
+        var options = FeedOptions(body: question, transport: wire.transport())
+        options.onStateChange = { if $0.phase == .waitingToRetry { hasFailed.exchange(true) } }
+        let events = ServerSentEventsPublisher(url: URL(string: "http://127.0.0.1:\(port)/")!, options: options)
+            .record()
+        try await eventually { hasFailed.withLock { $0 } }
+        let server = try LoopbackServer(port: port) { $1.respond(text: "data: a\n\n") }
+        #expect(try await events.end() == nil && events.values.count == 1)
+        server.stop()
+    }
+
+    /// libcurl tries a new connection when a reused one drops, and reports only that this was refused.
+    @Test(arguments: Wire.plain)
+    func aServerThatDiesOnAPostHasStillSeenIt(wire: Wire) async throws {
+        let running = Locked<LoopbackServer?>(nil)
+        let site = try await Site(wire) { number, _, connection in
+            if number == 0 { connection.respond(text: json(1)) } else { running.exchange(nil)?.stop() }
+        }
+        running.exchange(site.server)
+        _ = try await site.poll()
+        #expect(try await ask(site).end()?.kind == .transport)
+        #expect(site.retryReasons.isEmpty)
+    }
+
+    @Test(arguments: [303, 307])
+    func aPostThatWasRedirectedHasLeft(status: Int) {
+        let script = Script()
+        let events = script.events {
+            $0.body = question
+            $0.retry = nil
+        }
+        script.reply(status, ["Location": "/answer"])
+        script.end(URLError(.cannotConnectToHost))
+        #expect(events.error?.kind == .transport && script.requests.count == 2)
+    }
+}
