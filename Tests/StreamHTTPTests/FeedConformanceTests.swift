@@ -55,9 +55,9 @@ struct FeedConformanceTests {
     }
 
     @Test func postingWithRejections() async {
-        let refusingOdd = Replying { (FeedResponse(statusCode: $0.body!.last!.isMultiple(of: 2) ? 200 : 422), "") }
+        let server = Replying { (FeedResponse(statusCode: $0.body?.first == UInt8(ascii: "-") ? 422 : 200), "") }
         let violations = await PublisherVerifier.violations { count in
-            (1..<2 * count + 1).publisher.post(to: feedURL, options: FeedOptions(transport: refusingOdd)) { _, _ in }
+            (-3..<count).publisher.post(to: feedURL, options: FeedOptions(transport: server)) { _, _ in }
         }
         #expect(violations.isEmpty, "\(violations)")
     }
