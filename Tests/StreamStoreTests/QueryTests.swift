@@ -127,6 +127,21 @@ import Testing
         #expect(try store.all(Dish.self) == dishes.filter { !doomed.contains($0) })
     }
 
+    @Test func aDeleteByQueryHasALargerCacheUntilItsWriteEnds() async throws {
+        let (store, _) = try await filledStore()
+        func cacheSize(after work: (Session) throws -> Void = { _ in }) throws -> Int64 {
+            try store.database.write { session in
+                try work(session)
+                return try session.connection.integer("PRAGMA cache_size")
+            }.value
+        }
+        let usual = try cacheSize()
+        for _ in 0..<2 {
+            #expect(try cacheSize { _ = try $0.delete(Query<Dish>().limit(1)) } == -32_768)
+            #expect(try cacheSize() == usual)
+        }
+    }
+
     @Test func everyKindOfFieldComparesExactly() async throws {
         enum Course: String, Codable, FieldValue { case starter, main }
         struct Sample: Entity {

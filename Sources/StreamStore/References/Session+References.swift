@@ -26,8 +26,11 @@ extension Session {
 
     /// Each round deletes the children of what the round before it logged, so a chain or a cycle takes linear time.
     private func cascade() throws {
-        guard log.hasDeletions else { return }
+        guard schema.references.contains(where: { $1.rule == .cascade && log.hasDeletions(of: $1.parentName) }) else {
+            return
+        }
         let cascading = try links { $1.rule == .cascade }
+        try connection.enlargeCache()
         var done: Int64 = 0
         while case let end = try log.end(), end > done {
             for link in cascading where log.hasDeletions(of: link.reference.parentName) {

@@ -6,6 +6,7 @@ import Foundation
 /// Unchecked: `Database` lends each connection to one thread at a time.
 final class Connection: @unchecked Sendable {
     private static let statementCacheLimit: Int = 64
+    private static let largeCacheKibibytes: Int = 32 << 10
 
     /// What errors call the database: the path of the file that its data comes from.
     let name: String
@@ -13,6 +14,8 @@ final class Connection: @unchecked Sendable {
     private var idleStatements: [String: Statement] = [:]
     /// Kept apart, so that a run of saves does not hash the same SQL each time.
     private var latest: (sql: String, statement: Statement)?
+    /// Set while the cache is enlarged.
+    private var usualCacheSize: Int64?
 
     /// `address` is an absolute path, a `file:` URI, `:memory:`, or empty for a temporary database.
     init(address: String, name: String, isReadOnly: Bool = false, lockTimeout: TimeInterval = 0) throws {
@@ -69,10 +72,21 @@ final class Connection: @unchecked Sendable {
     /// Commits when `body` returns and rolls back when it, or the commit, throws.
     func transaction<Value>(writing: Bool, _ body: () throws -> Value) throws -> Value {
         try run(writing ? "BEGIN IMMEDIATE" : "BEGIN")
-        defer { if isInTransaction { try? run("ROLLBACK") } }
+        defer {
+            if isInTransaction { try? run("ROLLBACK") }
+            if let size = usualCacheSize.take() { try? run("PRAGMA cache_size = \(size)") }
+        }
         let value: Value = try body()
         try run("COMMIT")
         return value
+    }
+
+    /// Lets the cache grow until the transaction ends. A delete of many rows visits the pages of each index in no order,
+    /// and with the usual cache would write and read them again and again.
+    func enlargeCache() throws {
+        guard usualCacheSize == nil else { return }
+        usualCacheSize = try integer("PRAGMA cache_size")
+        try run("PRAGMA cache_size = -\(Self.largeCacheKibibytes)")
     }
 
     /// Replaces this database, page by page, with a snapshot of `source`.

@@ -30,7 +30,6 @@ final class ChangeLog {
     }
 
     var entityNames: Set<String> { saved.union(deleted) }
-    var hasDeletions: Bool { !deleted.isEmpty }
 
     func hasDeletions(of entityName: String) -> Bool { deleted.contains(entityName) }
     func hasSaves(of entityName: String) -> Bool { saved.contains(entityName) }

@@ -154,6 +154,7 @@ final class Session: @unchecked Sendable {
     func delete(_ query: Query<some Entity>) throws -> Int {
         guard let (layout, table, selection) = try resolve(query) else { return 0 }
         let rows = try selection.sql(selecting: "rowid", from: table, isOrdered: false)
+        try connection.enlargeCache()
         return try delete(layout, from: table, where: "rowid IN (\(rows))", selection.arguments)
     }
 

@@ -70,6 +70,7 @@ struct UndoHistory: Sendable {
         func conflict(_ cause: String) -> StoreError {
             StoreError(.undoConflict, "cannot \(direction) \"\(step.name)\": \(cause)")
         }
+        try session.connection.enlargeCache()
         let (expected, restored) = direction == .undo ? ("new_body", "old_body") : ("old_body", "new_body")
         for (layout, table) in try tables(of: step, in: session) {
             let rows = "FROM \(Self.table) AS past WHERE step = ? AND entity = ?"
