@@ -1,4 +1,4 @@
-import Dispatch
+import Foundation
 internal import Stream
 
 /// Gives a store's live queries the state after each commit, in order.
@@ -29,6 +29,8 @@ final class LiveQueryRunner: @unchecked Sendable {
         /// By entity, the last commit to touch it that has had its turn.
         var changes: [String: Tick] = [:]
 
+        var isMerging: Bool { backlog.contains { $0.snapshot == nil } }
+
         mutating func nextTick() -> Tick {
             tick += 1
             return tick
@@ -45,6 +47,8 @@ final class LiveQueryRunner: @unchecked Sendable {
 
     /// How many commits may wait with a snapshot, and so with a connection, each.
     static let backlogLimit: Int = 8
+    /// How long without a commit counts as the end of a burst.
+    private static let quietSpell: TimeInterval = 0.005
 
     private let database: Database
     private let writerQueue: DispatchQueue
@@ -99,7 +103,7 @@ final class LiveQueryRunner: @unchecked Sendable {
         }
         let startsDraining = state.withLock { state in
             guard !state.signals.isEmpty else { return false }
-            let merges = state.backlog.count == Self.backlogLimit || state.backlog.contains { $0.snapshot == nil }
+            let merges = state.backlog.count == Self.backlogLimit || state.isMerging
             state.newestCommit = state.nextTick()
             // If no snapshot can be had, each query tries for itself, and reports the error.
             state.backlog.append(
@@ -116,11 +120,22 @@ final class LiveQueryRunner: @unchecked Sendable {
     }
 
     private func drain() {
-        while takeTurn() {
+        while case let start = ContinuousClock.now, takeTurn() {
+            if state.withLock({ $0.isMerging }) { rest(atMost: .now - start) }
             // SQLite starts its log afresh only at a moment without readers, which lagging queries would never leave it.
             guard state.withLock({ !$0.backlog.isEmpty }), database.isLogOverlong else { continue }
             state.withLock { $0.mergeBacklog() }
             database.checkpoint()
+        }
+    }
+
+    /// Queries that cannot keep up would take a whole core from the writer, for results that are stale at once.
+    private func rest(atMost duration: Duration) {
+        let end = ContinuousClock.now + duration
+        var seen: Tick?
+        while ContinuousClock.now < end, seen != newestCommit {
+            seen = newestCommit
+            Thread.sleep(forTimeInterval: Self.quietSpell)
         }
     }
 
