@@ -26,7 +26,7 @@ public struct FeedOptions: Sendable {
     public var timeout: TimeInterval?
     /// When to try again. If nil, a feed uses `.exponential()`, a request retries three times, and posting never does.
     ///
-    /// Setting it also allows a POST or PATCH to be sent again with no position, though the server may have acted on it.
+    /// Setting it also lets a POST or PATCH with no position be sent again, though the server may have acted on it.
     public var retry: RetryPolicy?
     /// The longest wait, in seconds, that a server can ask for with `Retry-After` or an event stream's `retry`.
     public var maximumRetryAfter: TimeInterval
