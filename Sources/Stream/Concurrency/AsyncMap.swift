@@ -6,14 +6,16 @@ extension Publisher where Output: Sendable {
     /// - Demand: a value is transformed only once its result has been requested. The others
     ///   wait as in `concatMap`.
     /// - Completion: follows the results of all earlier values, even if it is a failure.
-    @inlinable public func asyncMap<T: Sendable>(maxConcurrent: Int = 1, _ transform: @escaping @Sendable (Output) async -> T)
+    @_disfavoredOverload @inlinable public func asyncMap<T: Sendable>(
+        maxConcurrent: Int = 1, _ transform: @escaping @Sendable (Output) async -> T
+    )
         -> Publishers.AsyncMap<Self, T>
     {
         Publishers.AsyncMap(upstream: self, maxConcurrent: maxConcurrent) { .success(await transform($0)) }
     }
 
     /// Like `asyncMap`, but a thrown error fails the stream in its turn, and cancels the later tasks.
-    @inlinable public func tryAsyncMap<T: Sendable>(
+    @_disfavoredOverload @inlinable public func tryAsyncMap<T: Sendable>(
         maxConcurrent: Int = 1, _ transform: @escaping @Sendable (Output) async throws -> T
     ) -> Publishers.AsyncMap<Publishers.MapError<Self, any Error>, T> {
         Publishers.AsyncMap(upstream: mapError { $0 }, maxConcurrent: maxConcurrent) { value in

@@ -37,14 +37,18 @@ extension Publisher {
     ///
     /// - Demand: asks for everything, and drops values only as `policy` says.
     /// - Completion: follows the kept values, even if it is a failure.
-    @inlinable public func values(buffering policy: BufferingPolicy) -> AsyncThrowingPublisher<AnyPublisher<Output, Failure>> {
+    @_disfavoredOverload @inlinable public func values(buffering policy: BufferingPolicy) -> AsyncThrowingPublisher<
+        AnyPublisher<Output, Failure>
+    > {
         AsyncThrowingPublisher(Buffered(upstream: self, policy: policy).eraseToAnyPublisher())
     }
 
     /// Waits for the first value, and cancels the subscription. Returns nil if the publisher finishes without one.
     ///
     /// - Throws: the publisher's failure, or `CancellationError` if the task is cancelled first.
-    @inlinable public func firstValue(isolation: isolated (any Actor)? = #isolation) async throws -> Output? {
+    @_disfavoredOverload @inlinable public func firstValue(isolation: isolated (any Actor)? = #isolation) async throws
+        -> Output?
+    {
         let value: Output? = try await AsyncReader(first()).next(isolation: isolation)
         if value == nil { try Task.checkCancellation() }
         return value
@@ -53,7 +57,9 @@ extension Publisher {
     /// Waits for the publisher to finish, and returns all its values.
     ///
     /// - Throws: the publisher's failure, or `CancellationError` if the task is cancelled first.
-    @inlinable public func allValues(isolation: isolated (any Actor)? = #isolation) async throws -> [Output] {
+    @_disfavoredOverload @inlinable public func allValues(isolation: isolated (any Actor)? = #isolation) async throws
+        -> [Output]
+    {
         guard let values: [Output] = try await collect().firstValue(isolation: isolation) else {
             throw CancellationError()
         }

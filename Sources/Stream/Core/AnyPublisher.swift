@@ -16,6 +16,11 @@ public struct AnyPublisher<Output, Failure: Error>: Publisher, CustomStringConve
         }
     }
 
+    /// Creates a publisher that needs no type of its own.
+    @inlinable init(attach: @escaping (AnySubscriber<Output, Failure>) -> Void) {
+        self.attach = attach
+    }
+
     /// The name of the type.
     public var description: String { "AnyPublisher" }
 

@@ -25,13 +25,14 @@ extension Cancellable {
 
 /// A token that cancels once, when asked to or when it is released.
 public final class AnyCancellable: Cancellable, Hashable, @unchecked Sendable {
-    private let isCancelled = Atomic(false)
+    @usableFromInline let isCancelled: Atomic<Bool>
     // Only the one call that flips `isCancelled` touches this.
-    @exclusivity(unchecked) private var action: (() -> Void)?
-    private let work: (any FiniteWork)?
+    @usableFromInline @exclusivity(unchecked) var action: (() -> Void)?
+    @usableFromInline let work: (any FiniteWork)?
 
     /// Creates a token that calls `cancel` on whichever thread cancels or releases it.
     public init(_ cancel: @escaping () -> Void) {
+        isCancelled = Atomic(false)
         action = cancel
         work = nil
     }
@@ -42,16 +43,19 @@ public final class AnyCancellable: Cancellable, Hashable, @unchecked Sendable {
     }
 
     /// The token keeps `work` to the end, so that must let go of what it holds when it is cancelled.
-    @usableFromInline init(watching work: any FiniteWork) {
+    @inlinable @inline(__always) init(watching work: any FiniteWork) {
+        isCancelled = Atomic(false)
+        action = nil
         self.work = work
     }
 
-    deinit { cancel() }
+    // Inlinable, so that a token that never leaves its function needs no allocation.
+    @inlinable deinit { cancel() }
 
     var isOver: Bool { isCancelled.load(ordering: .relaxed) || work?.isOver == true }
 
     /// Cancels. Later calls do nothing.
-    public func cancel() {
+    @inlinable @inline(never) public func cancel() {
         guard !isCancelled.exchange(true, ordering: .acquiringAndReleasing) else { return }
         if let work { work.cancel() } else { action.take()?() }
     }

@@ -42,8 +42,9 @@ public struct CallbackPublisher<Output, Failure: Error>: Publisher {
     /// Creates the publisher. `start` runs for each subscriber, on the thread that subscribes, and returns the teardown.
     ///
     /// The teardown runs exactly once, on the thread that cancels or ends the stream.
-    @preconcurrency @inlinable public init(buffering policy: BufferingPolicy, _ start: @escaping @Sendable (Emitter) -> () -> Void)
-    {
+    @preconcurrency @inlinable public init(
+        buffering policy: BufferingPolicy, _ start: @escaping @Sendable (Emitter) -> () -> Void
+    ) {
         self.policy = policy
         self.start = start
     }

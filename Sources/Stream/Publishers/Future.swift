@@ -5,26 +5,18 @@ public final class Future<Output, Failure: Error>: Publisher {
     /// Fulfils the future, from any thread. The first call wins.
     public typealias Promise = @Sendable (Result<Output, Failure>) -> Void
 
-    /// Guards the two variables. The outcome never changes once it is there.
-    @usableFromInline let lock: Lock
-    @usableFromInline @exclusivity(unchecked) var outcome: Result<Output, Failure>?
-    @usableFromInline @exclusivity(unchecked) var waiting: ContiguousArray<PullSubscription>?
+    @usableFromInline typealias State = FutureState<Result<Output, Failure>?>
+
+    @usableFromInline let state: State
 
     /// Calls `attemptToFulfill` at once.
-    @inlinable public init(_ attemptToFulfill: @escaping (@escaping Promise) -> Void) {
-        lock = Lock()
-        outcome = nil
-        waiting = nil
-        attemptToFulfill(assumingSendable { self.fulfil(with: $0) })
+    @inlinable @inline(__always) public init(_ attemptToFulfill: @escaping (@escaping Promise) -> Void) {
+        let state = State(nil)
+        self.state = state
+        attemptToFulfill(assumingSendable { state.fulfil(with: $0) })
     }
 
-    @inlinable func fulfil(with result: Result<Output, Failure>) {
-        let subscriptions: ContiguousArray<PullSubscription>? = lock.withLock {
-            if outcome == nil { outcome = result }
-            return waiting.take()
-        }
-        if let subscriptions { for subscription in subscriptions { subscription.run() } }
-    }
+    @inlinable deinit {}
 
     /// The result. Cancelling the awaiting task does not end the wait; `firstValue()` is the cancellable form.
     public var value: Output {
@@ -52,39 +44,27 @@ public final class Future<Output, Failure: Error>: Publisher {
 
     /// Attaches `subscriber`.
     @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-        switch lock.withLock({ outcome }) {
+        switch state.outcome {
         case .success(let value): subscriber.receive(only: value)
         case .failure(let error): subscriber.receiveOnly(.failure(error))
         case nil:
-            let subscription = PullSubscription.of(Awaited(self, for: subscriber))
+            let subscription = PullSubscription.of(Awaited(state, for: subscriber))
             subscriber.receive(subscription: subscription as Link)
-            if !enrol(subscription) { subscription.run() }
-        }
-    }
-
-    /// Returns false if the result has come meanwhile.
-    @inlinable func enrol(_ subscription: PullSubscription) -> Bool {
-        lock.withLock {
-            guard outcome == nil else { return false }
-            var subscriptions = waiting.take() ?? []
-            // Whoever cancels a subscription releases its subscriber, so nothing of the program's is released here.
-            _ = subscriptions.append(subscription) { $0.isOver }
-            waiting = subscriptions
-            return true
+            if !state.enrol(subscription) { subscription.run() }
         }
     }
 
     @usableFromInline struct Awaited<Downstream: Subscriber<Output, Failure>>: PullSource {
-        @usableFromInline let future: Future
+        @usableFromInline let state: State
         @usableFromInline let downstream: Downstream
 
-        @inlinable init(_ future: Future, for downstream: Downstream) {
-            self.future = future
+        @inlinable init(_ state: State, for downstream: Downstream) {
+            self.state = state
             self.downstream = downstream
         }
 
         @inlinable func produce(for demand: borrowing AtomicDemand) {
-            switch future.lock.withLock({ future.outcome }) {
+            switch state.outcome {
             case .success(let value): SingleValue(value, for: downstream).produce(for: demand)
             case .failure(let error): if demand.close() { downstream.receive(completion: .failure(error)) }
             case nil: break
@@ -101,3 +81,43 @@ extension Future where Failure == Never {
 }
 
 extension Future: @unchecked Sendable where Output: Sendable {}
+
+/// What a future and its promise share. The future itself is then often optimized away.
+///
+/// It is generic over the optional outcome as a whole, so that its `deinit` has no type to look up.
+@usableFromInline final class FutureState<Slot>: @unchecked Sendable {
+    /// Guards the variables. The slot never changes once it is filled.
+    @usableFromInline let lock: Lock
+    @usableFromInline @exclusivity(unchecked) var slot: Slot
+    @usableFromInline @exclusivity(unchecked) var isFulfilled: Bool
+    @usableFromInline @exclusivity(unchecked) var waiting: ContiguousArray<PullSubscription>?
+
+    @inlinable init(_ empty: Slot) {
+        lock = Lock()
+        slot = empty
+        isFulfilled = false
+        waiting = nil
+    }
+
+    @inlinable var outcome: Slot { lock.withLock { slot } }
+
+    @inlinable func fulfil(with outcome: Slot) {
+        let subscriptions: ContiguousArray<PullSubscription>? = lock.withLock {
+            if !exchange(&isFulfilled, with: true) { slot = outcome }
+            return waiting.take()
+        }
+        if let subscriptions { for subscription in subscriptions { subscription.run() } }
+    }
+
+    /// Returns false if the outcome has come meanwhile.
+    @usableFromInline func enrol(_ subscription: PullSubscription) -> Bool {
+        lock.withLock {
+            guard !isFulfilled else { return false }
+            var subscriptions = waiting.take() ?? []
+            // Whoever cancels a subscription releases its subscriber, so nothing of the program's is released here.
+            _ = subscriptions.append(subscription) { $0.isOver }
+            waiting = subscriptions
+            return true
+        }
+    }
+}

@@ -24,7 +24,8 @@ extension Publishers {
         @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             var iterator = sequence.makeIterator()
             guard let first = iterator.next() else { return subscriber.receiveOnly(.finished) }
-            subscriber.receive(subscription: PullSubscription.of(SequenceSource(first, iterator, for: subscriber)) as Link)
+            subscriber.receive(
+                subscription: PullSubscription.of(SequenceSource(first, iterator, for: subscriber)) as Link)
         }
     }
 }

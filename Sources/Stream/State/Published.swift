@@ -54,7 +54,8 @@
     }
 
     /// The way in for the property, through which it learns of its owner.
-    @inlinable @inline(__always) public static subscript<Owner: AnyObject>(
+    @inlinable @inline(__always)
+    public static subscript<Owner: AnyObject>(
         _enclosingInstance owner: Owner, wrapped wrappedKeyPath: ReferenceWritableKeyPath<Owner, Value>,
         storage storageKeyPath: ReferenceWritableKeyPath<Owner, Published<Value>>
     ) -> Value {
@@ -67,7 +68,8 @@
     }
 
     /// The way in for `$property`, through which it learns of its owner.
-    @inlinable @inline(__always) public static subscript<Owner: AnyObject>(
+    @inlinable @inline(__always)
+    public static subscript<Owner: AnyObject>(
         _enclosingInstance owner: Owner, projected projectedKeyPath: ReferenceWritableKeyPath<Owner, Publisher>,
         storage storageKeyPath: ReferenceWritableKeyPath<Owner, Published<Value>>
     ) -> Publisher {

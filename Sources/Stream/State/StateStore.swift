@@ -10,7 +10,8 @@ public final class StateStore<State, Action> {
     ///
     /// The state is changed in place, so an action copies none of it unless something still holds the old state. Inside
     /// the reducer, read its argument and not the store.
-    @inlinable public init(_ initialState: State, reducer: @escaping @Sendable (inout State, Action) -> Effect<Action>) {
+    @inlinable public init(_ initialState: State, reducer: @escaping @Sendable (inout State, Action) -> Effect<Action>)
+    {
         states = StateChanges(initialState)
         effects = RunningEffects()
         let handler = Subscribers.Sink<RunningEffects<Action>.Message, Never>(on: nil) { [states, effects] message in

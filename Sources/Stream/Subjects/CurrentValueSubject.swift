@@ -25,7 +25,9 @@ public final class CurrentValueSubject<Output, Failure: Error>: Subject {
     @inlinable public func send(_ value: Output) { broadcaster.storeAndSend(value) }
 
     /// Ends the stream.
-    @inlinable public func send(completion: Subscribers.Completion<Failure>) { broadcaster.send(completion: completion) }
+    @inlinable public func send(completion: Subscribers.Completion<Failure>) {
+        broadcaster.send(completion: completion)
+    }
 
     /// Takes the subscription of an upstream.
     public func send(subscription: any Subscription) { broadcaster.addUpstream(subscription) }

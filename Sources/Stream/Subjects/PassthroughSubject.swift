@@ -27,7 +27,9 @@ public final class PassthroughSubject<Output, Failure: Error>: Subject {
     public func send(subscription: any Subscription) { broadcaster.addUpstream(subscription) }
 
     /// Attaches `subscriber`.
-    @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) { broadcaster.attach(subscriber, owner: self) }
+    @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+        broadcaster.attach(subscriber, owner: self)
+    }
 }
 
 extension PassthroughSubject: Sendable where Output: Sendable {}

@@ -20,7 +20,9 @@ public final class ReplaySubject<Output, Failure: Error>: Subject {
     }
 
     /// Ends the stream.
-    @inlinable public func send(completion: Subscribers.Completion<Failure>) { broadcaster.send(completion: completion) }
+    @inlinable public func send(completion: Subscribers.Completion<Failure>) {
+        broadcaster.send(completion: completion)
+    }
 
     /// Takes the subscription of an upstream.
     public func send(subscription: any Subscription) { broadcaster.addUpstream(subscription) }

@@ -5,24 +5,35 @@ extension Publisher where Failure == Never {
     /// `assign(to:onWeak:)` there.
     ///
     /// - Demand: asks for everything.
-    @_disfavoredOverload @inlinable @inline(__always) public func assign<Root>(
-        to keyPath: ReferenceWritableKeyPath<Root, Output>, on object: Root,
+    @_disfavoredOverload @_transparent public func assign<Root>(
+        @_eagerMove to keyPath: ReferenceWritableKeyPath<Root, Output>, on object: Root,
         isolation: isolated (any Actor)? = #isolation
     ) -> AnyCancellable {
-        let writer = PropertyWriter(keyPath)
-        return Subscribers.Sink(on: isolation) { writer.write(object, $0) }.attach(to: self, from: isolation)
+        assign(with: PropertyWriter(keyPath), on: object, isolation: isolation)
     }
 
     /// Writes each value to a property of `object` for as long as that lives, on the caller's actor if it has one.
     ///
     /// - Demand: asks for everything.
-    @_disfavoredOverload @inlinable @inline(__always) public func assign<Root: AnyObject>(
-        to keyPath: ReferenceWritableKeyPath<Root, Output>, onWeak object: Root,
+    @_disfavoredOverload @_transparent public func assign<Root: AnyObject>(
+        @_eagerMove to keyPath: ReferenceWritableKeyPath<Root, Output>, onWeak object: Root,
         isolation: isolated (any Actor)? = #isolation
     ) -> AnyCancellable {
-        let writer = PropertyWriter(keyPath)
-        return Subscribers.Sink(on: isolation) { [weak object] in if let object { writer.write(object, $0) } }
-            .attach(to: self, from: isolation)
+        assign(with: PropertyWriter(keyPath), onWeak: object, isolation: isolation)
+    }
+
+    @inlinable func assign<Root>(with writer: PropertyWriter<Root, Output>, on object: Root, isolation: (any Actor)?)
+        -> AnyCancellable
+    {
+        Subscribers.Sink(on: isolation, onValue: Callback { writer.write(object, $0) }).attach(
+            to: self, from: isolation)
+    }
+
+    @inlinable func assign<Root: AnyObject>(
+        with writer: PropertyWriter<Root, Output>, onWeak object: Root, isolation: (any Actor)?
+    ) -> AnyCancellable {
+        let write = Callback { [weak object] in if let object { writer.write(object, $0) } }
+        return Subscribers.Sink(on: isolation, onValue: write).attach(to: self, from: isolation)
     }
 }
 
@@ -45,11 +56,9 @@ extension Subscribers {
             let target: Locked<Root?> = Locked(object)
             self.keyPath = keyPath
             self.target = target
-            self.sink = Sink(on: isolation) {
-                object[keyPath: keyPath] = $0
-            } onCompletion: { _ in
-                target.exchange(nil)
-            }
+            self.sink = Sink(
+                on: isolation, onValue: Callback { object[keyPath: keyPath] = $0 },
+                onCompletion: Callback { _ in target.exchange(nil) })
         }
 
         /// The object that is written to, or nil once the stream has ended.

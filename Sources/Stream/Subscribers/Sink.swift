@@ -7,7 +7,7 @@ extension Publisher {
     /// Write `{ @Sendable value in … }` for a closure that should not take on the surrounding actor.
     ///
     /// - Demand: asks for everything.
-    @inlinable public func sink(
+    @inlinable @inline(__always) public func sink(
         receiveCompletion: @escaping @isolated(any) (Subscribers.Completion<Failure>) -> Void,
         receiveValue: @escaping @isolated(any) (Output) -> Void,
         isolation: isolated (any Actor)? = #isolation
@@ -23,11 +23,10 @@ extension Publisher where Failure == Never {
     /// The closure runs on its actor if it has one, and otherwise on the sending thread.
     ///
     /// - Demand: asks for everything.
-    @inlinable public func sink(
+    @inlinable @inline(__always) public func sink(
         receiveValue: @escaping @isolated(any) (Output) -> Void, isolation: isolated (any Actor)? = #isolation
     ) -> AnyCancellable {
-        Subscribers.Sink(on: receiveValue.isolation, onValue: Callback(assumingIsolationOf: receiveValue)).attach(
-            to: self, from: isolation)
+        Subscribers.Sink.calling(receiveValue).attach(to: self, from: isolation)
     }
 }
 
@@ -48,41 +47,45 @@ extension Subscribers {
         @usableFromInline @exclusivity(unchecked) var phase: Inlet.Phase
         @usableFromInline let queue: ActorQueue?
         @usableFromInline @exclusivity(unchecked) var onValue: Callback<Input>?
-        @usableFromInline @exclusivity(unchecked) var onCompletion: ((Completion<Failure>) -> Void)?
+        @usableFromInline @exclusivity(unchecked) var onCompletion: Callback<Completion<Failure>>?
 
         /// Creates a sink whose closures run on their actor, if they have one.
         @inlinable public convenience init(
             receiveCompletion: @escaping @isolated(any) (Completion<Failure>) -> Void,
             receiveValue: @escaping @isolated(any) (Input) -> Void
         ) {
-            let actor: (any Actor)? = receiveValue.isolation ?? receiveCompletion.isolation
-            var onCompletion: (Completion<Failure>) -> Void = Callback(assumingIsolationOf: receiveCompletion).body
-            if let other: any Actor = receiveCompletion.isolation, other !== actor {
+            let actor = receiveValue.isolation ?? receiveCompletion.isolation
+            var onCompletion = Callback(assumingIsolationOf: receiveCompletion)
+            if let other = receiveCompletion.isolation, other !== actor {
                 // The closures belong to different actors, so the completion makes a second hop after the last value.
-                onCompletion = { [onCompletion] completion in ActorQueue(other).submit { onCompletion(completion) } }
+                onCompletion = Callback { [onCompletion] completion in
+                    ActorQueue(other).submit { onCompletion.body(completion) }
+                }
             }
             self.init(on: actor, onValue: Callback(assumingIsolationOf: receiveValue), onCompletion: onCompletion)
         }
 
-        @inlinable init(
-            on actor: (any Actor)?, onValue: Callback<Input>,
-            onCompletion: ((Completion<Failure>) -> Void)? = nil
-        ) {
+        @inlinable @inline(__always)
+        init(on actor: (any Actor)?, onValue: Callback<Input>, onCompletion: Callback<Completion<Failure>>? = nil) {
             uses = Atomic(0)
             lock = Lock()
             upstream = nil
             phase = .waiting
             self.onCompletion = onCompletion
             guard let actor else {
-                self.queue = nil
-                self.onValue = onValue
+                (queue, self.onValue) = (nil, onValue)
                 return
             }
-            let queue: ActorQueue = ActorQueue(actor)
+            let queue = ActorQueue(actor)
             self.queue = queue
+            // In the closure, so that a sink with no actor tests nothing for each value.
             self.onValue = Callback { input in
                 if queue.isClear { onValue.body(input) } else { queue.enqueue { onValue.body(input) } }
             }
+        }
+
+        @inlinable @inline(never) static func calling(_ onValue: @escaping @isolated(any) (Input) -> Void) -> Sink {
+            Sink(on: onValue.isolation, onValue: Callback(assumingIsolationOf: onValue))
         }
 
         /// Creates a sink that calls plain closures on `actor`.
@@ -90,7 +93,7 @@ extension Subscribers {
             on actor: (any Actor)?, _ onValue: @escaping (Input) -> Void,
             onCompletion: ((Completion<Failure>) -> Void)? = nil
         ) {
-            self.init(on: actor, onValue: Callback(onValue), onCompletion: onCompletion)
+            self.init(on: actor, onValue: Callback(onValue), onCompletion: onCompletion.map(Callback.init))
         }
 
         /// The closure for values, which goes through the actor if there is one, or one that does nothing once the sink has ended.
@@ -103,7 +106,7 @@ extension Subscribers {
         /// The closure for the completion, or one that does nothing once the sink has ended.
         public var receiveCompletion: (Completion<Failure>) -> Void {
             var closure: ((Completion<Failure>) -> Void)?
-            whileOpen { closure = onCompletion }
+            whileOpen { closure = onCompletion?.body }
             return closure ?? { _ in }
         }
 
@@ -129,7 +132,11 @@ extension Subscribers {
         /// Calls the closure for the completion, and releases both closures.
         @inlinable public func receive(completion: Completion<Failure>) {
             guard detach().wasOpen else { return }
-            if let queue { queue.submit { self.deliver(completion) } } else { deliver(completion) }
+            if let queue, !queue.isClear {
+                queue.enqueue { self.deliver(completion: completion) }
+            } else {
+                deliver(completion: completion)
+            }
         }
 
         /// Stops the stream, discards what is queued for the actor, and releases the closures.
@@ -142,11 +149,14 @@ extension Subscribers {
 
         @inlinable @inline(__always) func detach() -> (wasOpen: Bool, link: Link?) {
             lock.lock()
-            defer { lock.unlock() }
-            return (exchange(&phase, with: .closed) != .closed, upstream.take())
+            let (wasOpen, link) = (exchange(&phase, with: .closed) != .closed, upstream.take())
+            lock.unlock()
+            return (wasOpen, link)
         }
 
-        @inlinable func attach<P: Publisher<Input, Failure>>(to publisher: P, from caller: (any Actor)?)
+        @inlinable @inline(__always) func attach<P: Publisher<Input, Failure>>(
+            to publisher: P, from caller: (any Actor)?
+        )
             -> AnyCancellable
         {
             queue?.trust(caller)
@@ -155,10 +165,10 @@ extension Subscribers {
             return AnyCancellable(watching: self)
         }
 
-        @inlinable func deliver(_ completion: Completion<Failure>) {
+        @inlinable func deliver(completion: Completion<Failure>) {
             whileOpen {
                 silence()
-                onCompletion?(completion)
+                onCompletion?.body(completion)
             }
         }
 

@@ -1,18 +1,10 @@
-import Dispatch
 import Synchronization
 
 /// Runs work on an actor, in the order in which it was submitted.
 @usableFromInline final class ActorQueue: @unchecked Sendable {
-    /// `Thread.isMainThread` is false on the main actor on Linux, but a key on the main queue tells the truth.
-    private static let mainQueueKey: DispatchSpecificKey<Bool> = {
-        let key = DispatchSpecificKey<Bool>()
-        DispatchQueue.main.setSpecific(key: key, value: true)
-        return key
-    }()
-
     private let actor: any Actor
     /// Nil for any other actor.
-    private let mainQueueKey: DispatchSpecificKey<Bool>?
+    private let mainQueue: MainQueueProbe?
     /// The work that is queued or running, or a negative number once the queue is closed.
     private let backlog = Atomic(0)
     /// The thread that is known to be running the actor right now, or zero.
@@ -23,13 +15,13 @@ import Synchronization
 
     @usableFromInline init(_ actor: any Actor) {
         self.actor = actor
-        mainQueueKey = actor === MainActor.shared ? Self.mainQueueKey : nil
+        mainQueue = actor === MainActor.shared ? .shared : nil
     }
 
     /// Whether work may run here and now: nothing is ahead of it, and the caller is known to be on the actor.
     @usableFromInline var isClear: Bool {
         guard backlog.load(ordering: .acquiring) == 0 else { return false }
-        if let mainQueueKey, DispatchQueue.getSpecific(key: mainQueueKey) == true { return true }
+        if mainQueue?.isCurrent == true { return true }
         return trustedThread.load(ordering: .relaxed) == currentThread()
     }
 

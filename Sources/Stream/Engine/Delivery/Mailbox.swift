@@ -12,24 +12,22 @@ import Synchronization
 
     /// Guards `pending` and `openBatch`.
     @usableFromInline let lock: Lock
-    @usableFromInline @exclusivity(unchecked) var pending: ContiguousArray<Letter>
+    @usableFromInline @exclusivity(unchecked) var pending: RingBuffer<Letter>
     /// The batch that a scheduled or running drain will still take additions to.
     @usableFromInline @exclusivity(unchecked) var openBatch: Batch?
 
     /// The batches whose drain has been called. It closes with the mailbox.
     @usableFromInline let dueBatches: AtomicDemand
-    /// Guards `taken` and `position`.
+    /// Guards `taken`.
     @usableFromInline let gate: Gate
-    @usableFromInline @exclusivity(unchecked) var taken: ContiguousArray<Letter>
-    @usableFromInline @exclusivity(unchecked) var position: Int
+    @usableFromInline @exclusivity(unchecked) var taken: RingBuffer<Letter>
 
     @inlinable override init() {
         lock = Lock()
-        pending = []
+        pending = RingBuffer()
         dueBatches = AtomicDemand()
         gate = Gate()
-        taken = []
-        position = 0
+        taken = RingBuffer()
     }
 
     /// Returns true if the caller must schedule a drain.
@@ -51,11 +49,9 @@ import Synchronization
         dueBatches.add(.max(1))
         gate.drain {
             var rounds = 0
-            while position < taken.count || takePending(round: &rounds), !dueBatches.isClosed {
-                let letter = taken[position]
-                if letter.opensBatch, !dueBatches.take() { break }
-                position &+= 1
-                handle(letter.element)
+            while !taken.isEmpty || takePending(round: &rounds), !dueBatches.isClosed {
+                if taken.readFirst({ $0.opensBatch }), !dueBatches.take() { break }
+                if let letter = taken.popFirst() { handle(letter.element) }
             }
             if dueBatches.isClosed { discardTaken() }
         }
@@ -64,24 +60,17 @@ import Synchronization
     /// Discards what is waiting, and all that is posted later.
     @usableFromInline override func cancel() {
         dueBatches.close()
-        release(lock.withLock { exchange(&pending, with: []) })
+        release(lock.withLock { pending.takeAll() })
         gate.drain { discardTaken() }
     }
 
-    @inlinable func discardTaken() { release(exchange(&taken, with: [])) }
+    @inlinable func discardTaken() { release(taken.takeAll()) }
 
     @inlinable func takePending(round: inout Int) -> Bool {
-        var spare = exchange(&taken, with: [])
-        spare.removeAll(keepingCapacity: spare.capacity <= RingBuffer<Element>.retainedCapacity || round > 0)
-        position = 0
         round += 1
         lock.lock()
-        taken = exchange(&pending, with: spare)
+        if !pending.isEmpty { swap(&taken, &pending) }
         if taken.isEmpty || round >= Self.roundsPerDrain { openBatch = nil }
-        // An idle mailbox gives back the memory of a burst.
-        if taken.isEmpty, max(taken.capacity, pending.capacity) > RingBuffer<Element>.retainedCapacity {
-            (taken, pending) = ([], [])
-        }
         lock.unlock()
         return !taken.isEmpty
     }

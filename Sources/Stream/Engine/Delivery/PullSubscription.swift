@@ -17,12 +17,12 @@
     }
 
     @inlinable @inline(__always) static func of<Source: PullSource>(_ source: Source) -> PullSubscription {
-        Holder<Source?>(source) { subscription in
-            let holder = unsafeDowncast(subscription, to: Holder<Source?>.self)
+        Holder<Seat<Source>>(.taken(source)) { subscription in
+            let holder = unsafeDowncast(subscription, to: Holder<Seat<Source>>.self)
             // Moved into a local, so that a loop runs in registers.
             guard var source = holder.slot.take(), !holder.demand.isClosed else { return }
             source.produce(for: holder.demand)
-            if !holder.demand.isClosed { holder.slot = source }
+            if !holder.demand.isClosed { holder.slot = .taken(source) }
         }
     }
 
@@ -41,7 +41,7 @@
     /// Gives the source another call.
     @usableFromInline final func run() { gate.drain { produce(self) } }
 
-    /// It is generic over the optional as a whole, so that its `deinit` has no type to look up.
+    /// It is generic over the seat as a whole, so that its `deinit` has no type to look up.
     @usableFromInline final class Holder<Slot>: PullSubscription, @unchecked Sendable {
         @usableFromInline @exclusivity(unchecked) var slot: Slot
 

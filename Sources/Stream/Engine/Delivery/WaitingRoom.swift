@@ -81,7 +81,9 @@ enum WaitingRoom {
     }
 
     /// The sleepers that lead from the owner of `gate` to a gate that `thread` holds, if any do.
-    private static func chain(from gate: UnsafePointer<Gate>, backTo thread: UInt, among sleepers: [Waiter]) -> [Waiter]? {
+    private static func chain(from gate: UnsafePointer<Gate>, backTo thread: UInt, among sleepers: [Waiter])
+        -> [Waiter]?
+    {
         var members: [Waiter] = []
         var owner: UInt = gate.pointee.owner
         while let sleeper: Waiter = sleepers.first(where: { $0.thread == owner }) {

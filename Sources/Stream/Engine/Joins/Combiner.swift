@@ -25,6 +25,7 @@
         unfinishedLanes = 0
         nextLane = 0
         super.init(receiver: receiver)
+        inlets.reserveCapacity(4)
     }
 
     /// Adds a lane for `source`. Add them all, set `takeRow`, and then connect each.
@@ -40,7 +41,9 @@
     /// The newest value of `lane`, for `takeRow`.
     @inlinable @inline(__always) func read<Value>(_ lane: LatestLane<Value?>) -> Value { lane.newest.unsafelyUnwrapped }
 
-    @inlinable @inline(__always) func connect<Value>(_ source: some Publisher<Value, Failure>, to lane: LatestLane<Value?>) {
+    @inlinable @inline(__always) func connect<Value>(
+        _ source: some Publisher<Value, Failure>, to lane: LatestLane<Value?>
+    ) {
         CombinerFeeder(self, lane: lane).connect(to: source)
     }
 
@@ -61,7 +64,12 @@
         }
     }
 
-    @usableFromInline override func discardState() { release((takeRow.take(), exchange(&inlets, with: []))) }
+    @usableFromInline override func discardState() {
+        let (takeRow, inlets) = (takeRow, inlets)
+        (self.takeRow, self.inlets) = (nil, [])
+        _fixLifetime(takeRow)
+        release(inlets)
+    }
 
     /// A lane is read from the start, so that the first row is there when it is requested.
     @usableFromInline func firstOrder(from inlet: Inlet) -> Subscribers.Demand {

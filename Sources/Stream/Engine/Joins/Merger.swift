@@ -10,6 +10,9 @@ import Synchronization
         super.init(receiver: receiver)
     }
 
+    /// Call it while more sources may still be added.
+    @inlinable final var hasRunningSource: Bool { unfinished.load(ordering: .acquiring) > 1 }
+
     @inlinable final func sourceStarted() { unfinished.wrappingAdd(1, ordering: .relaxed) }
 
     /// Call it once more than `sourceStarted`, when no further sources will come.

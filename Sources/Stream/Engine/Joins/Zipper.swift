@@ -31,6 +31,7 @@
         rows = 0
         rowLimit = .max
         super.init(receiver: receiver)
+        inlets.reserveCapacity(4)
     }
 
     /// Adds a lane for `source`. Add them all, set `takeRow`, and then connect each.
@@ -49,7 +50,8 @@
         return lane.queue.popFirst().unsafelyUnwrapped
     }
 
-    @inlinable @inline(__always) func connect<Value>(_ source: some Publisher<Value, Failure>, to lane: ZipLane<Value>) {
+    @inlinable @inline(__always) func connect<Value>(_ source: some Publisher<Value, Failure>, to lane: ZipLane<Value>)
+    {
         ZipperFeeder(self, lane: lane).connect(to: source)
     }
 
@@ -60,7 +62,12 @@
         for inlet in inlets { order(upTo: wanted, from: inlet, queued: inlet.queuedCount, inBulk: true) }
     }
 
-    @usableFromInline override func discardState() { release((takeRow.take(), exchange(&inlets, with: []))) }
+    @usableFromInline override func discardState() {
+        let (takeRow, inlets) = (takeRow, inlets)
+        (self.takeRow, self.inlets) = (nil, [])
+        _fixLifetime(takeRow)
+        release(inlets)
+    }
 
     @inlinable @inline(__always) func laneFilled() {
         emptyLanes &-= 1

@@ -1,8 +1,7 @@
 /// A stage that folds all values into a state, and gives its subscriber at most one result, once that asks.
 @usableFromInline struct ReducingStage<State, Input, Failure: Error, Downstream: Subscriber>: Stage {
     @usableFromInline let downstream: Downstream
-    @usableFromInline let inlet: TrailingInlet
-    @usableFromInline let state: Cell<State>
+    @usableFromInline let inlet: ReducingInlet<State>
     /// Widens the upstream's failure to what `step` throws.
     @usableFromInline let convert: (Failure) -> Downstream.Failure
     /// Returns true when the result is decided, which cancels the upstream.
@@ -15,8 +14,7 @@
         result: @escaping (State) -> Downstream.Input?
     ) {
         self.downstream = downstream
-        self.inlet = TrailingInlet(factor: 0)
-        self.state = Cell(initial)
+        self.inlet = ReducingInlet(initial)
         self.convert = convert
         self.step = step
         self.result = result
@@ -40,7 +38,7 @@
     @inlinable func receive(_ input: Input) -> Subscribers.Demand {
         guard inlet.admitsValue() else { return .none }
         do throws(Downstream.Failure) {
-            if try step(&state.value, input) { stop(with: nil, cancelling: true) }
+            if try step(&inlet.state, input) { stop(with: nil, cancelling: true) }
         } catch {
             stop(with: error, cancelling: true)
         }
@@ -53,8 +51,18 @@
 
     @inlinable @inline(never) func stop(with error: Downstream.Failure?, cancelling: Bool) {
         guard inlet.close(cancelling: cancelling) else { return }
-        guard let error else { return inlet.finish(downstream, with: result(state.value)) }
+        guard let error else { return inlet.finish(downstream, with: result(inlet.state)) }
         inlet.complete(downstream, with: .failure(error))
+    }
+}
+
+/// It holds the state inline, which needs no lock, since a subscriber's calls never overlap.
+@usableFromInline final class ReducingInlet<State>: TrailingInlet, @unchecked Sendable {
+    @usableFromInline @exclusivity(unchecked) var state: State
+
+    @inlinable init(_ state: State) {
+        self.state = state
+        super.init(factor: 0)
     }
 }
 

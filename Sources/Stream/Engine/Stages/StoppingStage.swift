@@ -16,7 +16,9 @@
     @usableFromInline let convert: (Failure) -> Downstream.Failure
     @usableFromInline let step: (Input) throws(Downstream.Failure) -> Step<Downstream.Input, Downstream.Failure>
 
-    @inlinable @inline(__always) init(_ downstream: Downstream, step: @escaping (Input) -> Step<Downstream.Input, Downstream.Failure>)
+    @inlinable @inline(__always) init(
+        _ downstream: Downstream, step: @escaping (Input) -> Step<Downstream.Input, Downstream.Failure>
+    )
     where Downstream.Failure == Failure {
         self.inlet = Inlet()
         self.downstream = downstream

@@ -3,7 +3,7 @@ import Synchronization
 /// The subscription of a stage that ends with one value of its own, which waits for demand if there is none left.
 ///
 /// That value needs no buffer and no gate: nothing else can be under way once the upstream has ended.
-@usableFromInline final class TrailingInlet: Inlet, @unchecked Sendable {
+@usableFromInline class TrailingInlet: Inlet, @unchecked Sendable {
     @usableFromInline let demand = AtomicDemand()
     /// How many values the upstream is asked for, for each that the subscriber asks for.
     @usableFromInline let factor: Int
@@ -15,7 +15,7 @@ import Synchronization
         super.init(factor == 0 ? .end : .pass)
     }
 
-    @usableFromInline override func request(_ added: Subscribers.Demand) {
+    @usableFromInline override final func request(_ added: Subscribers.Demand) {
         guard added != .none else { return }
         demand.add(added)
         if factor > 0 { super.request(added * factor) }
@@ -23,16 +23,18 @@ import Synchronization
         lock.withLock { demand.count > 0 ? lastDelivery.take() : nil }?.body()
     }
 
-    @usableFromInline override func cancel() {
+    @usableFromInline override final func cancel() {
         demand.close()
         super.cancel()
         release(lock.withLock { lastDelivery.take() })
     }
 
-    @usableFromInline func requestEverything() { super.request(.unlimited) }
+    @usableFromInline final func requestEverything() { super.request(.unlimited) }
 
     /// Passes on a value that the upstream was asked for, and returns the demand to give back to it.
-    @inlinable @inline(__always) func forward<S: Subscriber>(_ value: S.Input, to downstream: S) -> Subscribers.Demand {
+    @inlinable @inline(__always) final func forward<S: Subscriber>(_ value: S.Input, to downstream: S)
+        -> Subscribers.Demand
+    {
         demand.take()
         let added = downstream.receive(value)
         guard added != .none else { return .none }
@@ -41,17 +43,17 @@ import Synchronization
     }
 
     /// Sends `last`, if there is one, once it is requested, and then finishes. Close the inlet first.
-    @inlinable func finish<S: Subscriber>(_ downstream: S, with last: S.Input?) {
+    @inlinable final func finish<S: Subscriber>(_ downstream: S, with last: S.Input?) {
         guard let last else { return complete(downstream, with: .finished) }
         let value = SingleValue(last, for: downstream)
         if demand.count > 0 { value.produce(for: demand) } else { whenRequested { value.produce(for: self.demand) } }
     }
 
-    @inlinable func complete<S: Subscriber>(_ downstream: S, with completion: Subscribers.Completion<S.Failure>) {
+    @inlinable final func complete<S: Subscriber>(_ downstream: S, with completion: Subscribers.Completion<S.Failure>) {
         if demand.close() { downstream.receive(completion: completion) }
     }
 
-    @usableFromInline func whenRequested(_ deliver: @escaping () -> Void) {
+    @usableFromInline final func whenRequested(_ deliver: @escaping () -> Void) {
         let mustWait = lock.withLock {
             guard demand.count == 0, !demand.isClosed else { return false }
             lastDelivery = Job(deliver)

@@ -70,20 +70,27 @@ import Synchronization
     // MARK: Members
 
     /// Adds `member`, or completes it if it is too late. `catchUp` runs under the lock either way, and nothing is missed.
-    @inlinable @inline(__always) final func enrol(_ member: SubjectSubscription, catchUp: () -> Void = {}) {
+    @inlinable @inline(__always) final func enrol(_ member: SubjectSubscription, catchUp: () -> Void) {
         var isLate = false
         let isNow = takePlace(ownsGate: gate.enterIfFree()) {
             catchUp()
             isLate = isCompleted
             return !isLate
         } later: {
-            { self.append(member) }
+            laterAppending(member)
         }
         if isNow {
             append(member)
             leave()
         }
         if isLate { member.complete() }
+    }
+
+    @usableFromInline @inline(never) final func enrol(_ member: SubjectSubscription) { enrol(member) {} }
+
+    /// Out of line, so that the usual path retains nothing for it.
+    @usableFromInline @inline(never) final func laterAppending(_ member: SubjectSubscription) -> () -> Void {
+        { self.append(member) }
     }
 
     @usableFromInline final func append(_ member: SubjectSubscription) {
@@ -144,8 +151,11 @@ import Synchronization
     }
 
     /// Has every upstream, now and later, asked for everything.
-    final func startUpstreams() {
-        guard !hasStartedUpstreams.load(ordering: .relaxed) else { return }
+    @inline(__always) final func startUpstreams() {
+        if !hasStartedUpstreams.load(ordering: .relaxed) { startUpstreamsOnce() }
+    }
+
+    @inline(never) private func startUpstreamsOnce() {
         let set = lock.withLock { hasStartedUpstreams.exchange(true, ordering: .relaxed) ? nil : upstreams }
         for link in set?.members ?? [] { link.request(.unlimited) }
     }

@@ -80,14 +80,13 @@
 
     /// Call it as the owner of the gate. Nobody else changes the list, and this thread's changes go to the backlog.
     @inlinable @inline(__always) func deliver(_ value: Output) {
-        // Nothing is written through the pointer, so it needs no guard on the stack.
-        _withUnprotectedUnsafePointer(to: value) { value in
-            var next = first
-            while let reference = next {
-                next = reference._withUnsafeGuaranteedRef { member in
-                    if member.demand.take() { member.demand.add(member.deliver(member, value)) }
-                    return member.next
+        var next = first
+        while let reference = next {
+            next = reference._withUnsafeGuaranteedRef { member in
+                if member.demand.take() {
+                    member.demand.add(unsafeDowncast(member, to: Member<Output>.self).deliver(member, value))
                 }
+                return member.next
             }
         }
     }
@@ -96,7 +95,11 @@
 
     /// Attaches a subscriber that misses whatever it has not requested, and that keeps `owner` alive.
     @inlinable @inline(__always) func attach<S: Subscriber<Output, Failure>>(_ subscriber: S, owner: AnyObject?) {
-        let member = SubjectSubscription.of(subscriber, in: self, owner: owner)
+        welcome(subscriber, as: Member.of(subscriber, in: self, owner: owner))
+    }
+
+    /// A function of its own borrows both, where inlined code would retain them several times.
+    @inlinable @inline(never) func welcome(_ subscriber: some Subscriber, as member: SubjectSubscription) {
         enrol(member)
         subscriber.receive(subscription: member as Link)
         member.open()
@@ -117,7 +120,7 @@
     ) -> Outlet<Output, Failure> {
         let outlet = Outlet(receiver: receiver)
         let relay = HistoryRelay(outlet, limit: historyLimit, isPatient: replaysAfterCompletion)
-        let member = SubjectSubscription.of(relay, in: self, owner: owner)
+        let member = Member.of(relay, in: self, owner: owner)
         member.demand.add(.unlimited)
         member.open()
         outlet.add(member)

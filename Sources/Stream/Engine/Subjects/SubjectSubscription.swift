@@ -4,40 +4,25 @@ import Synchronization
 ///
 /// A subclass holds the subscriber inline, and the closures know its type. The audience's gate guards the variables.
 @usableFromInline class SubjectSubscription: Link, @unchecked Sendable {
-    @usableFromInline let demand = AtomicDemand()
-    /// It takes the address of a value of the subject's type.
-    @usableFromInline let deliver: (SubjectSubscription, UnsafeRawPointer) -> Subscribers.Demand
+    @usableFromInline let demand: AtomicDemand
     /// Releases the subscriber, after giving it the completion if the flag is set.
-    private let dismiss: (SubjectSubscription, _ completes: Bool) -> Void
+    @usableFromInline let dismiss: (SubjectSubscription, _ completes: Bool) -> Void
     /// Whether `receive(subscription:)` has returned or the completion has come. The later of the two delivers that.
-    private let hasOneOfTwo = Atomic(false)
+    @usableFromInline let hasOneOfTwo: Atomic<Bool>
     @usableFromInline let audience: Audience
     /// The subject, which its subscribers keep alive.
-    @exclusivity(unchecked) private var owner: AnyObject?
+    @usableFromInline @exclusivity(unchecked) final var owner: AnyObject?
     @usableFromInline @exclusivity(unchecked) final var next: Unmanaged<SubjectSubscription>?
-    @exclusivity(unchecked) final var previous: Unmanaged<SubjectSubscription>?
+    @usableFromInline @exclusivity(unchecked) final var previous: Unmanaged<SubjectSubscription>?
 
-    @usableFromInline init(
-        of audience: __owned Audience, owner: __owned AnyObject?,
-        deliver: @escaping (SubjectSubscription, UnsafeRawPointer) -> Subscribers.Demand,
-        dismiss: @escaping (SubjectSubscription, Bool) -> Void
-    ) {
+    @inlinable @inline(__always)
+    init(of audience: Audience, owner: AnyObject?, dismiss: @escaping (SubjectSubscription, Bool) -> Void) {
+        demand = AtomicDemand()
+        hasOneOfTwo = Atomic(false)
+        (next, previous) = (nil, nil)
         self.audience = audience
         self.owner = owner
-        self.deliver = deliver
         self.dismiss = dismiss
-    }
-
-    @inlinable @inline(__always) static func of<S: Subscriber>(
-        _ subscriber: S, in broadcaster: Broadcaster<S.Input, S.Failure>, owner: AnyObject?
-    ) -> SubjectSubscription {
-        Holder<S?>(subscriber, of: broadcaster, owner: owner) { member, value in
-            unsafeDowncast(member, to: Holder<S?>.self).slot!.receiveInPlace(from: value)
-        } dismiss: { member, completes in
-            let subscriber = unsafeDowncast(member, to: Holder<S?>.self).slot.take()
-            guard completes else { return }
-            subscriber?.receive(completion: unsafeDowncast(member.audience, to: Broadcaster<S.Input, S.Failure>.self).completion)
-        }
     }
 
     @usableFromInline override final func request(_ added: Subscribers.Demand) {
@@ -67,14 +52,40 @@ import Synchronization
     private func completeIfSecond() {
         if hasOneOfTwo.exchange(true, ordering: .acquiringAndReleasing), demand.close() { leave(completes: true) }
     }
+}
 
-    /// It is generic over the optional as a whole, so that its `deinit` has no type to look up.
-    @usableFromInline final class Holder<Slot>: SubjectSubscription, @unchecked Sendable {
+/// The subscription to a subject of `Input`.
+@usableFromInline class Member<Input>: SubjectSubscription, @unchecked Sendable {
+    @usableFromInline let deliver: (SubjectSubscription, Input) -> Subscribers.Demand
+
+    @inlinable @inline(__always) init(
+        of audience: Audience, owner: AnyObject?, deliver: @escaping (SubjectSubscription, Input) -> Subscribers.Demand,
+        dismiss: @escaping (SubjectSubscription, Bool) -> Void
+    ) {
+        self.deliver = deliver
+        super.init(of: audience, owner: owner, dismiss: dismiss)
+    }
+
+    @inlinable @inline(__always) static func of<S: Subscriber>(
+        _ subscriber: S, in broadcaster: Broadcaster<Input, S.Failure>, owner: AnyObject?
+    ) -> SubjectSubscription where S.Input == Input {
+        Holder<Seat<S>>(.taken(subscriber), of: broadcaster, owner: owner) { member, value in
+            unsafeDowncast(member, to: Holder<Seat<S>>.self).slot.withOccupant { $0.receiveInPlace(value) }
+        } dismiss: { member, completes in
+            let subscriber = unsafeDowncast(member, to: Holder<Seat<S>>.self).slot.take()
+            guard completes else { return }
+            subscriber?.receive(
+                completion: unsafeDowncast(member.audience, to: Broadcaster<Input, S.Failure>.self).completion)
+        }
+    }
+
+    /// It is generic over the seat as a whole, so that its `deinit` has no type to look up.
+    @usableFromInline final class Holder<Slot>: Member, @unchecked Sendable {
         @usableFromInline @exclusivity(unchecked) var slot: Slot
 
         @inlinable @inline(__always) init(
             _ slot: Slot, of audience: Audience, owner: AnyObject?,
-            deliver: @escaping (SubjectSubscription, UnsafeRawPointer) -> Subscribers.Demand,
+            deliver: @escaping (SubjectSubscription, Input) -> Subscribers.Demand,
             dismiss: @escaping (SubjectSubscription, Bool) -> Void
         ) {
             self.slot = slot
@@ -85,7 +96,5 @@ import Synchronization
 
 extension Subscriber {
     /// It changes nothing, but with sole access the optimizer does not copy the subscriber first.
-    @inlinable @inline(__always) mutating func receiveInPlace(from value: UnsafeRawPointer) -> Subscribers.Demand {
-        receive(value.assumingMemoryBound(to: Input.self).pointee)
-    }
+    @inlinable @inline(__always) mutating func receiveInPlace(_ value: Input) -> Subscribers.Demand { receive(value) }
 }

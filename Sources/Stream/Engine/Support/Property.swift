@@ -1,5 +1,6 @@
 // A key path is interpreted at run time, at some 400 instructions for a read and 1,400 for a write. The optimizer turns a
-// literal into a plain access only inside a closure that captures nothing else and is the literal's one user.
+// literal into a plain access only inside a closure that captures nothing else and is the literal's one user. A
+// function that passes the literal on must be transparent, and must not keep it alive to its end.
 
 /// A key path, as such a closure.
 @usableFromInline struct PropertyReader<Root, Value> {
@@ -21,7 +22,9 @@
     }
 
     @inlinable @inline(__always) func read(_ root: Root) -> Value {
-        guard case .value(let value) = _withUnprotectedUnsafePointer(to: root, ask) else { fatalError("A root gives a value") }
+        guard case .value(let value) = _withUnprotectedUnsafePointer(to: root, ask) else {
+            fatalError("A root gives a value")
+        }
         return value
     }
 }

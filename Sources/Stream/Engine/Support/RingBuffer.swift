@@ -15,6 +15,9 @@
     @inlinable package var last: Element? { isEmpty ? nil : slots[slot(at: count - 1)] }
     @inlinable package var elements: [Element] { (0..<count).compactMap { slots[slot(at: $0)] } }
 
+    /// Looks at the oldest element without copying it. There must be one.
+    @inlinable @inline(__always) func readFirst<Part>(_ read: (Element) -> Part) -> Part { read(slots[head]!) }
+
     @inlinable @inline(__always) package mutating func append(_ element: Element) {
         if count == slots.count { grow() }
         let index: Int = slot(at: count)
@@ -42,8 +45,11 @@
     @inlinable @inline(never) mutating func shrink() { self = RingBuffer() }
 
     @inlinable @inline(never) mutating func grow() {
-        var larger: ContiguousArray<Element?> = ContiguousArray(repeating: nil, count: max(1, count * 2))
-        for offset in 0..<count { swap(&larger[offset], &slots[slot(at: offset)]) }
+        // `init(repeating:count:)` allocates through unspecialized code, at twice the cost.
+        let capacity = max(1, count * 2)
+        var larger = ContiguousArray<Element?>()
+        larger.reserveCapacity(capacity)
+        for offset in 0..<capacity { larger.append(offset < count ? slots[slot(at: offset)].take() : nil) }
         slots = larger
         head = 0
     }

@@ -56,7 +56,9 @@
         replaced?.cancel()
         guard let setting else { return }
         // Only a scheduler's repeating timer can be cancelled, so this is one that never gets to repeat.
-        let timer = scheduler.schedule(after: deadline, interval: .seconds(3600), tolerance: tolerance, options: options) {
+        let timer = scheduler.schedule(
+            after: deadline, interval: .seconds(3600), tolerance: tolerance, options: options
+        ) {
             self.fire(setting, setFor: deadline)
         }
         let isCurrent = lock.withLock {

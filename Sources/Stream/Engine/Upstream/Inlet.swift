@@ -115,7 +115,7 @@ import Synchronization
     final func reopen(_ rule: MarkRule) {
         lock.lock()
         self.rule = rule
-        requested = .none
+        (requested, onOrder) = (.none, 0)
         phase.store(.waiting, ordering: .relaxed)
         lock.unlock()
     }
@@ -123,7 +123,9 @@ import Synchronization
     @usableFromInline final func admitsUnusualValue() -> Bool {
         guard phase.load(ordering: .relaxed) == .probing else { return !isClosed }
         lock.withLock {
-            guard let foreign = upstream, !unsafeDowncast(foreign, to: ForeignSubscription.self).noteValue() else { return }
+            guard let foreign = upstream, !unsafeDowncast(foreign, to: ForeignSubscription.self).noteValue() else {
+                return
+            }
             phase.store(.attached, ordering: .relaxed)
         }
         return true

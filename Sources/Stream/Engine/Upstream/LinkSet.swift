@@ -43,12 +43,14 @@ import Synchronization
         var dropped: ContiguousArray<Link>?
         lock.lock()
         let isLate = hasStopped
-        if !isLate, let previous = exchange(&newest, with: link) {
+        let previous = isLate ? nil : exchange(&newest, with: link)
+        if let previous, !previous.isOver {
             var links = older.take() ?? []
             dropped = links.append(previous) { $0.isOver }
             older = links
         }
         lock.unlock()
+        release(previous)
         release(dropped)
         if isLate { link.cancel() } else if isMarked { link.mark() }
     }

@@ -34,7 +34,22 @@
     }
 }
 
+/// Work that takes a place among a junction's requests, so that it runs with the gate free and on a flat stack.
+@usableFromInline final class Errand: Inlet, @unchecked Sendable {
+    private let work: () -> Void
+
+    @usableFromInline init(_ work: @escaping () -> Void) {
+        self.work = work
+        super.init(.end)
+    }
+
+    @usableFromInline override func request(_ demand: Subscribers.Demand) { work() }
+}
+
 extension Junction {
+    /// Call it from `refill` or `discardState`.
+    @usableFromInline final func afterTurn(run errand: Errand) { requests.add(.max(1), for: errand) }
+
     /// Requests from an upstream that sends to this junction.
     ///
     /// Inside a turn, whatever the upstream sends can only be held, and an endless sequence would never stop. So it is
@@ -76,7 +91,9 @@ extension Junction {
     /// Orders enough from `inlet` that, with the `queued` values, `wanted` are in hand or on their way.
     ///
     /// Call it from `refill`. With `inBulk`, it waits until half are used up. Returns whether it has ordered any.
-    @discardableResult final func order(upTo wanted: Int, from inlet: Inlet, queued: Int = 0, inBulk: Bool) -> Bool {
+    @discardableResult @usableFromInline final func order(
+        upTo wanted: Int, from inlet: Inlet, queued: Int = 0, inBulk: Bool
+    ) -> Bool {
         guard inlet.onOrder != .max, !inlet.isClosed else { return false }
         let covered = inlet.onOrder + queued
         guard covered < wanted, !inBulk || covered <= wanted / 2 else { return false }

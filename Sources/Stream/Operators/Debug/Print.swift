@@ -2,7 +2,9 @@ extension Publisher {
     /// Writes a line for each signal, to `stream` or to standard output.
     ///
     /// - Demand: passed on unchanged.
-    @inlinable public func print(_ prefix: String = "", to stream: (any TextOutputStream)? = nil) -> Publishers.Print<Self> {
+    @inlinable public func print(_ prefix: String = "", to stream: (any TextOutputStream)? = nil)
+        -> Publishers.Print<Self>
+    {
         Publishers.Print(upstream: self, prefix: prefix, to: stream)
     }
 }

@@ -31,8 +31,9 @@ extension Publishers {
         public let handler: @Sendable (Upstream.Failure) -> NewPublisher
 
         /// Creates the publisher from its parts.
-        @preconcurrency @inlinable public init(upstream: Upstream, handler: @escaping @Sendable (Upstream.Failure) -> NewPublisher)
-        {
+        @preconcurrency @inlinable public init(
+            upstream: Upstream, handler: @escaping @Sendable (Upstream.Failure) -> NewPublisher
+        ) {
             self.upstream = upstream
             self.handler = handler
         }

@@ -52,7 +52,9 @@ extension Publishers {
         }
 
         /// Creates the publisher from its parts.
-        @preconcurrency @inlinable public init(upstream: Upstream, _ map: @escaping @Sendable (Upstream.Failure) -> Failure) {
+        @preconcurrency @inlinable public init(
+            upstream: Upstream, _ map: @escaping @Sendable (Upstream.Failure) -> Failure
+        ) {
             self.init(upstream: upstream, transform: map)
         }
     }
@@ -77,7 +79,9 @@ extension Publishers {
         /// Attaches `subscriber`.
         @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             // The usual way to write one value that may fail keeps the light path of `Just`.
-            if Upstream.self == Just<Output>.self { return subscriber.receive(only: unsafeBitCast(upstream, to: Just<Output>.self).output) }
+            if Upstream.self == Just<Output>.self {
+                return subscriber.receive(only: unsafeBitCast(upstream, to: Just<Output>.self).output)
+            }
             upstream.subscribe(CompletionStage(subscriber) { _ in .finished })
         }
 

@@ -2,7 +2,9 @@ extension Publisher {
     /// Subscribes again at once after a failure, up to `retries` times in all. A negative count means for ever.
     ///
     /// - Demand: passed on unchanged. Each attempt gets what is still unmet.
-    @inlinable public func retry(_ retries: Int) -> Publishers.Retry<Self> { Publishers.Retry(upstream: self, retries: retries) }
+    @inlinable public func retry(_ retries: Int) -> Publishers.Retry<Self> {
+        Publishers.Retry(upstream: self, retries: retries)
+    }
 }
 
 extension Publishers {

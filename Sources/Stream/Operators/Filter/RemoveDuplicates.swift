@@ -9,14 +9,18 @@ extension Publisher {
     /// Drops each value that `predicate` calls the same as the last one published.
     ///
     /// - Demand: passed on, plus one for each dropped value.
-    @preconcurrency @inlinable public func removeDuplicates(by predicate: @escaping @Sendable (Output, Output) -> Bool)
+    @_disfavoredOverload @preconcurrency @inlinable public func removeDuplicates(
+        by predicate: @escaping @Sendable (Output, Output) -> Bool
+    )
         -> Publishers.RemoveDuplicates<Self>
     {
         Publishers.RemoveDuplicates(upstream: self, predicate: predicate)
     }
 
     /// Like `removeDuplicates`, but a thrown error cancels the upstream and fails the stream.
-    @preconcurrency @inlinable public func tryRemoveDuplicates(by predicate: @escaping @Sendable (Output, Output) throws -> Bool)
+    @preconcurrency @inlinable public func tryRemoveDuplicates(
+        by predicate: @escaping @Sendable (Output, Output) throws -> Bool
+    )
         -> Publishers.TryRemoveDuplicates<Self>
     {
         Publishers.TryRemoveDuplicates(upstream: self, predicate: predicate)
@@ -83,7 +87,9 @@ extension Publishers {
             upstream.subscribe(
                 StoppingStage(
                     subscriber,
-                    throwingStep: { [predicate] in try last.value.replace(with: $0, unless: predicate) ? .emit($0) : .skip }))
+                    throwingStep: { [predicate] in
+                        try last.value.replace(with: $0, unless: predicate) ? .emit($0) : .skip
+                    }))
         }
     }
 }

@@ -1,9 +1,11 @@
 extension Collection where Element: Publisher {
     /// Zips the publishers into arrays, like `zip(_:)`. An empty collection finishes at once.
-    @inlinable public func zip() -> Publishers.ZipMany<Element> { Publishers.ZipMany(publishers: Array(self)) }
+    @_disfavoredOverload @inlinable public func zip() -> Publishers.ZipMany<Element> {
+        Publishers.ZipMany(publishers: Array(self))
+    }
 
     /// Combines the newest values into arrays, like `combineLatest(_:)`. An empty collection finishes at once.
-    @inlinable public func combineLatest() -> Publishers.CombineLatestMany<Element> {
+    @_disfavoredOverload @inlinable public func combineLatest() -> Publishers.CombineLatestMany<Element> {
         Publishers.CombineLatestMany(publishers: Array(self))
     }
 }

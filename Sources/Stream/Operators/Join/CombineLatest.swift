@@ -155,7 +155,9 @@ extension Publishers {
         @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             let combiner = Combiner(receiver: .wrapping(subscriber))
             let lanes = (combiner.lane(for: a), combiner.lane(for: b), combiner.lane(for: c), combiner.lane(for: d))
-            combiner.takeRow = Producer { (combiner.read(lanes.0), combiner.read(lanes.1), combiner.read(lanes.2), combiner.read(lanes.3)) }
+            combiner.takeRow = Producer {
+                (combiner.read(lanes.0), combiner.read(lanes.1), combiner.read(lanes.2), combiner.read(lanes.3))
+            }
             combiner.connect(a, to: lanes.0)
             combiner.connect(b, to: lanes.1)
             combiner.connect(c, to: lanes.2)

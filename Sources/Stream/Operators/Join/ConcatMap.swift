@@ -4,10 +4,18 @@ extension Publisher {
     /// - Demand: a source that can wait is read at most 32 values ahead, so it may be endless. The values of one that
     ///   cannot are queued without limit; `flatMap(maxPublishers: .max(1))` lets it drop them instead.
     /// - Completion: finishes after the last inner publisher. Any failure ends it at once, and discards the queue.
-    @preconcurrency @inlinable public func concatMap<P: Publisher>(
+    @_disfavoredOverload @preconcurrency @inlinable public func concatMap<P: Publisher>(
         _ transform: @escaping @Sendable (Output) -> P
     ) -> Publishers.ConcatMap<P, Self> where P.Failure == Failure {
         Publishers.ConcatMap(upstream: self, transform: transform)
+    }
+
+    // It breaks ties, like its counterpart for `flatMapLatest`.
+    /// Makes a publisher of each value, and runs them one after another.
+    @_documentation(visibility: internal) @preconcurrency @inlinable public func concatMap<P: Publisher>(
+        _ transform: @autoclosure () -> @Sendable (Output) -> P
+    ) -> Publishers.ConcatMap<P, Self> where P.Failure == Failure {
+        Publishers.ConcatMap(upstream: self, transform: transform())
     }
 
     /// Like `concatMap`, for an upstream that cannot fail.

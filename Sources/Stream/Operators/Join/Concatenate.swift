@@ -14,7 +14,9 @@ extension Publisher {
     }
 
     /// Goes on with `elements` once the upstream has finished.
-    @inlinable public func append(_ elements: Output...) -> Publishers.Concatenate<Self, Publishers.Sequence<[Output], Failure>> {
+    @inlinable public func append(_ elements: Output...)
+        -> Publishers.Concatenate<Self, Publishers.Sequence<[Output], Failure>>
+    {
         append(Publishers.Sequence(sequence: elements))
     }
 
@@ -31,7 +33,9 @@ extension Publisher {
     }
 
     /// Starts with `elements`, and then subscribes to the upstream.
-    @inlinable public func prepend(_ elements: Output...) -> Publishers.Concatenate<Publishers.Sequence<[Output], Failure>, Self> {
+    @inlinable public func prepend(_ elements: Output...)
+        -> Publishers.Concatenate<Publishers.Sequence<[Output], Failure>, Self>
+    {
         prepend(Publishers.Sequence(sequence: elements))
     }
 }
@@ -88,7 +92,9 @@ extension Publishers.Concatenate: Equatable where Prefix: Equatable, Suffix: Equ
 
     /// The concatenation that `subscriber` is waiting to feed, if it is the subscriber of a part.
     @inlinable @inline(__always) static func host(of subscriber: some Subscriber<Output, Failure>) -> Concatenation? {
-        guard let feeder = subscriber.revealed(as: SwitcherFeeder<Output, Failure, Failure>.self), feeder.inlet.isWaiting else { return nil }
+        guard let feeder = subscriber.revealed(as: SwitcherFeeder<Output, Failure, Failure>.self),
+            feeder.inlet.isWaiting
+        else { return nil }
         return feeder.switcher as? Concatenation
     }
 
@@ -104,7 +110,9 @@ extension Publishers.Concatenate: Equatable where Prefix: Equatable, Suffix: Equ
     @inlinable func advance() {
         inLoop(
             Job {
-                guard let next = self.lock.withLock({ self.parts.popLast() }) else { return self.send(completion: .finished) }
+                guard let next = self.lock.withLock({ self.parts.popLast() }) else {
+                    return self.send(completion: .finished)
+                }
                 next.body(self)
             })
     }

@@ -5,7 +5,7 @@ extension Publisher {
 
 extension Collection where Element: Publisher {
     /// Merges the publishers, like `merge(with:)`. An empty collection finishes at once.
-    @inlinable public func merge() -> Publishers.MergeMany<Element> { Publishers.MergeMany(self) }
+    @_disfavoredOverload @inlinable public func merge() -> Publishers.MergeMany<Element> { Publishers.MergeMany(self) }
 }
 
 extension Publishers {

@@ -4,7 +4,7 @@ extension Publisher {
     /// Follows whichever of two publishers first sends a value or completes, and cancels the other.
     ///
     /// - Demand: passed to both until one has won, and then to that one.
-    @inlinable public func race<Other: Publisher<Output, Failure>>(with other: Other)
+    @_disfavoredOverload @inlinable public func race<Other: Publisher<Output, Failure>>(with other: Other)
         -> Publishers.Race<AnyPublisher<Output, Failure>>
     {
         [eraseToAnyPublisher(), other.eraseToAnyPublisher()].race()
@@ -13,7 +13,9 @@ extension Publisher {
 
 extension Collection where Element: Publisher {
     /// Follows the first of the publishers to signal, like `race(with:)`. An empty collection finishes at once.
-    @inlinable public func race() -> Publishers.Race<Element> { Publishers.Race(publishers: Array(self)) }
+    @_disfavoredOverload @inlinable public func race() -> Publishers.Race<Element> {
+        Publishers.Race(publishers: Array(self))
+    }
 }
 
 extension Publishers {
@@ -59,7 +61,9 @@ extension Publishers.Race: Equatable where Upstream: Equatable {}
         inlets = (0..<count).map { _ in junction.addInlet() }
         junction.onRequest { junction, demand in
             let index = self.winner.load(ordering: .relaxed)
-            for inlet in index < 0 ? self.inlets[...] : self.inlets[index...index] { junction.request(demand, from: inlet) }
+            for inlet in index < 0 ? self.inlets[...] : self.inlets[index...index] {
+                junction.request(demand, from: inlet)
+            }
         }
     }
 

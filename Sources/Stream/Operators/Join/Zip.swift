@@ -153,7 +153,9 @@ extension Publishers {
         @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             let zipper = Zipper(receiver: .wrapping(subscriber))
             let lanes = (zipper.lane(for: a), zipper.lane(for: b), zipper.lane(for: c), zipper.lane(for: d))
-            zipper.takeRow = Producer { (zipper.read(lanes.0), zipper.read(lanes.1), zipper.read(lanes.2), zipper.read(lanes.3)) }
+            zipper.takeRow = Producer {
+                (zipper.read(lanes.0), zipper.read(lanes.1), zipper.read(lanes.2), zipper.read(lanes.3))
+            }
             zipper.connect(a, to: lanes.0)
             zipper.connect(b, to: lanes.1)
             zipper.connect(c, to: lanes.2)

@@ -66,9 +66,12 @@ extension Publishers {
         @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             require(count > 0, "collect needs a count above zero, not \(count)")
             upstream.subscribe(
-                TrailingStage(subscriber, state: Cell((values: Output(), count: count)), factor: count) { batch, value in
+                TrailingStage(subscriber, state: Cell((values: Output(), count: count)), factor: count) {
+                    batch, value in
                     // Capacity grows on use past this, so that `Int.max` is a valid count.
-                    if batch.value.values.isEmpty { batch.value.values.reserveCapacity(Swift.min(batch.value.count, 128)) }
+                    if batch.value.values.isEmpty {
+                        batch.value.values.reserveCapacity(Swift.min(batch.value.count, 128))
+                    }
                     batch.value.values.append(value)
                     return batch.value.values.count == batch.value.count ? exchange(&batch.value.values, with: []) : nil
                 } end: { batch, completion in

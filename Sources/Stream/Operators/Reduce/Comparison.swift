@@ -1,21 +1,29 @@
 extension Publisher {
     /// Publishes the greatest value, when the upstream finishes.
-    @inlinable public func max() -> Publishers.Comparison<Self> where Output: Comparable { max(by: assumingSendable { $0 < $1 }) }
+    @inlinable public func max() -> Publishers.Comparison<Self> where Output: Comparable {
+        max(by: assumingSendable { $0 < $1 })
+    }
 
     /// Publishes the least value, when the upstream finishes.
-    @inlinable public func min() -> Publishers.Comparison<Self> where Output: Comparable { min(by: assumingSendable { $0 < $1 }) }
+    @inlinable public func min() -> Publishers.Comparison<Self> where Output: Comparable {
+        min(by: assumingSendable { $0 < $1 })
+    }
 
     /// Publishes the greatest value by the given order, when the upstream finishes. Of equal ones, the first wins.
     ///
     /// - Demand: asks for everything. The result waits for a request.
-    @preconcurrency @inlinable public func max(by areInIncreasingOrder: @escaping @Sendable (Output, Output) -> Bool)
+    @_disfavoredOverload @preconcurrency @inlinable public func max(
+        by areInIncreasingOrder: @escaping @Sendable (Output, Output) -> Bool
+    )
         -> Publishers.Comparison<Self>
     {
         Publishers.Comparison(upstream: self, areInIncreasingOrder: areInIncreasingOrder)
     }
 
     /// Like `max`, but a thrown error cancels the upstream and fails the stream.
-    @preconcurrency @inlinable public func tryMax(by areInIncreasingOrder: @escaping @Sendable (Output, Output) throws -> Bool)
+    @preconcurrency @inlinable public func tryMax(
+        by areInIncreasingOrder: @escaping @Sendable (Output, Output) throws -> Bool
+    )
         -> Publishers.TryComparison<Self>
     {
         Publishers.TryComparison(upstream: self, areInIncreasingOrder: areInIncreasingOrder)
@@ -24,14 +32,18 @@ extension Publisher {
     /// Publishes the least value by the given order, when the upstream finishes. Of equal ones, the first wins.
     ///
     /// - Demand: asks for everything. The result waits for a request.
-    @preconcurrency @inlinable public func min(by areInIncreasingOrder: @escaping @Sendable (Output, Output) -> Bool)
+    @_disfavoredOverload @preconcurrency @inlinable public func min(
+        by areInIncreasingOrder: @escaping @Sendable (Output, Output) -> Bool
+    )
         -> Publishers.Comparison<Self>
     {
         Publishers.Comparison(upstream: self, areInIncreasingOrder: { areInIncreasingOrder($1, $0) })
     }
 
     /// Like `min`, but a thrown error cancels the upstream and fails the stream.
-    @preconcurrency @inlinable public func tryMin(by areInIncreasingOrder: @escaping @Sendable (Output, Output) throws -> Bool)
+    @preconcurrency @inlinable public func tryMin(
+        by areInIncreasingOrder: @escaping @Sendable (Output, Output) throws -> Bool
+    )
         -> Publishers.TryComparison<Self>
     {
         Publishers.TryComparison(upstream: self, areInIncreasingOrder: { try areInIncreasingOrder($1, $0) })

@@ -35,7 +35,9 @@ extension Publishers {
         public let predicate: @Sendable (Upstream.Output) -> Bool
 
         /// Creates the publisher from its parts.
-        @preconcurrency @inlinable public init(upstream: Upstream, predicate: @escaping @Sendable (Upstream.Output) -> Bool) {
+        @preconcurrency @inlinable public init(
+            upstream: Upstream, predicate: @escaping @Sendable (Upstream.Output) -> Bool
+        ) {
             self.upstream = upstream
             self.predicate = predicate
         }
@@ -66,8 +68,9 @@ extension Publishers {
         public let predicate: @Sendable (Upstream.Output) throws -> Bool
 
         /// Creates the publisher from its parts.
-        @preconcurrency @inlinable public init(upstream: Upstream, predicate: @escaping @Sendable (Upstream.Output) throws -> Bool)
-        {
+        @preconcurrency @inlinable public init(
+            upstream: Upstream, predicate: @escaping @Sendable (Upstream.Output) throws -> Bool
+        ) {
             self.upstream = upstream
             self.predicate = predicate
         }

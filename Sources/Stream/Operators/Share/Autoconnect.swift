@@ -29,7 +29,9 @@ extension Publishers {
         }
 
         /// Attaches `subscriber`, and connects if it is the first.
-        @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) { connection.attach(subscriber) }
+        @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+            connection.attach(subscriber)
+        }
     }
 }
 

@@ -2,7 +2,9 @@ extension Publisher {
     /// Feeds all subscribers through one subject, which `createSubject` makes when it is first needed.
     ///
     /// - Demand: the subject decides, after `connect()`.
-    @preconcurrency @inlinable public func multicast<S: Subject<Output, Failure>>(_ createSubject: @escaping @Sendable () -> S)
+    @preconcurrency @inlinable public func multicast<S: Subject<Output, Failure>>(
+        _ createSubject: @escaping @Sendable () -> S
+    )
         -> Publishers.Multicast<Self, S>
     {
         Publishers.Multicast(upstream: self, createSubject: createSubject)
@@ -20,7 +22,9 @@ extension Publisher where Failure == Never {
     /// Holds the upstream back until `connect()`, and then shares it.
     ///
     /// - Demand: asks for everything. A subscriber with no demand misses the value.
-    @inlinable public func makeConnectable() -> Publishers.MakeConnectable<Self> { Publishers.MakeConnectable(upstream: self) }
+    @inlinable public func makeConnectable() -> Publishers.MakeConnectable<Self> {
+        Publishers.MakeConnectable(upstream: self)
+    }
 }
 
 extension Publishers {
@@ -43,7 +47,8 @@ extension Publishers {
         @usableFromInline let feed: (Multicast, Inlet) -> Void
 
         /// Creates the publisher from its parts.
-        @preconcurrency @inlinable public init(upstream: Upstream, createSubject: @escaping @Sendable () -> SubjectType) {
+        @preconcurrency @inlinable public init(upstream: Upstream, createSubject: @escaping @Sendable () -> SubjectType)
+        {
             self.upstream = upstream
             self.createSubject = createSubject
             gate = Gate()
@@ -84,7 +89,9 @@ extension Publishers {
         }
 
         /// Attaches `subscriber`.
-        @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) { multicast.subscribe(subscriber) }
+        @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+            multicast.subscribe(subscriber)
+        }
 
         /// Subscribes to the upstream.
         @inlinable public func connect() -> any Cancellable { multicast.connect() }

@@ -2,7 +2,9 @@ extension Publisher {
     /// Drops the first `count` values.
     ///
     /// - Demand: asks for `count` at once, and passes the rest on unchanged.
-    @inlinable public func dropFirst(_ count: Int = 1) -> Publishers.Drop<Self> { Publishers.Drop(upstream: self, count: count) }
+    @inlinable public func dropFirst(_ count: Int = 1) -> Publishers.Drop<Self> {
+        Publishers.Drop(upstream: self, count: count)
+    }
 }
 
 extension Publishers {

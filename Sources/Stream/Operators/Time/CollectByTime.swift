@@ -41,7 +41,9 @@ extension Publishers {
         public let options: Context.SchedulerOptions?
 
         /// Creates the publisher from its parts.
-        @inlinable public init(upstream: Upstream, strategy: TimeGroupingStrategy<Context>, options: Context.SchedulerOptions?) {
+        @inlinable public init(
+            upstream: Upstream, strategy: TimeGroupingStrategy<Context>, options: Context.SchedulerOptions?
+        ) {
             self.upstream = upstream
             self.strategy = strategy
             self.options = options
@@ -70,9 +72,13 @@ extension Publishers {
                 flush.body()
             }
             outlet.onClose(timer.cancel)
-            outlet.onRequest { junction, added in junction.request(batches.withLock { $0.order(adding: added) }, from: inlet) }
+            outlet.onRequest { junction, added in
+                junction.request(batches.withLock { $0.order(adding: added) }, from: inlet)
+            }
             outlet.connect(upstream, through: inlet) { value in
-                let (isFirstReady, more) = batches.withLock { ($0.append(value, onCredit: !outlet.isMarked), $0.order()) }
+                let (isFirstReady, more) = batches.withLock {
+                    ($0.append(value, onCredit: !outlet.isMarked), $0.order())
+                }
                 if isFirstReady { outlet.schedule(flush.body) }
                 return more
             } onCompletion: { completion in

@@ -64,7 +64,8 @@ extension Publishers {
         /// Attaches `subscriber`.
         @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             let outlet = ScheduledOutlet(subscriber, on: scheduler, options: options)
-            let waiting = Locked<(value: Output, due: Context.SchedulerTimeType, since: Context.SchedulerTimeType)?>(nil)
+            let waiting = Locked<(value: Output, due: Context.SchedulerTimeType, since: Context.SchedulerTimeType)?>(
+                nil)
             let alarm = Alarm(on: scheduler, options: options, endingWith: outlet) { [maximumWait] alarm, time in
                 let later: Context.SchedulerTimeType? = outlet.withTurn {
                     let (value, later): (Output?, Context.SchedulerTimeType?) = waiting.withLock { waiting in
@@ -92,7 +93,9 @@ extension Publishers {
                 let last = waiting.exchange(nil)
                 outlet.schedule {
                     outlet.withTurn {
-                        if let last, flushesOnFinish, completion.error == nil { outlet.emit(last.value, keepingNewest: 1) }
+                        if let last, flushesOnFinish, completion.error == nil {
+                            outlet.emit(last.value, keepingNewest: 1)
+                        }
                         outlet.end(completion)
                     }
                 }

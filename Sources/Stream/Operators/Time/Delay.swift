@@ -46,11 +46,14 @@ extension Publishers {
         /// Attaches `subscriber`.
         @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             let outlet = ScheduledOutlet(subscriber, on: scheduler, options: options)
-            let waiting = Locked(RingBuffer<(due: Context.SchedulerTimeType, event: Subscribers.Event<Output, Failure>)>())
+            let waiting = Locked(
+                RingBuffer<(due: Context.SchedulerTimeType, event: Subscribers.Event<Output, Failure>)>())
             // One alarm serves the whole queue. Whoever puts an event at its head sets it.
-            let alarm = Alarm(on: scheduler, tolerance: tolerance, options: options, endingWith: outlet) { alarm, time in
+            let alarm = Alarm(on: scheduler, tolerance: tolerance, options: options, endingWith: outlet) {
+                alarm, time in
                 outlet.withTurn {
-                    while let head = waiting.withLock({ $0.first.map { $0.due <= time } == true ? $0.popFirst() : nil }) {
+                    while let head = waiting.withLock({ $0.first.map { $0.due <= time } == true ? $0.popFirst() : nil })
+                    {
                         outlet.emit(head.event)
                     }
                 }

@@ -37,6 +37,14 @@ extension Publishers {
         /// Attaches `subscriber`.
         @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             let outlet = ScheduledOutlet(subscriber, on: scheduler, options: options)
+            // With nothing to wait for, the values need no mailbox.
+            guard Context.self != ImmediateScheduler.self else {
+                return outlet.connect(upstream, through: outlet.addForwardingInlet()) {
+                    outlet.forward($0)
+                } onCompletion: {
+                    outlet.send(completion: $0)
+                }
+            }
             let mailbox = outlet.addMailbox()
             outlet.connect(upstream, through: outlet.addForwardingInlet()) { value in
                 outlet.post(.value(value), through: mailbox)

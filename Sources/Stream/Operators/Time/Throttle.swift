@@ -31,7 +31,9 @@ extension Publishers {
         public let latest: Bool
 
         /// Creates the publisher from its parts.
-        @inlinable public init(upstream: Upstream, interval: Context.SchedulerTimeType.Stride, scheduler: Context, latest: Bool) {
+        @inlinable public init(
+            upstream: Upstream, interval: Context.SchedulerTimeType.Stride, scheduler: Context, latest: Bool
+        ) {
             self.upstream = upstream
             self.interval = interval
             self.scheduler = scheduler
@@ -57,7 +59,10 @@ extension Publishers {
             let alarm = Alarm(on: scheduler, endingWith: outlet) { _, _ in emit.body() }
             outlet.consume(upstream) { [scheduler, latest] value in
                 let (earlier, opensAt) = window.withLock { window in
-                    (latest || window.value == nil ? exchange(&window.value, with: value) : window.value, window.opensAt)
+                    (
+                        latest || window.value == nil ? exchange(&window.value, with: value) : window.value,
+                        window.opensAt
+                    )
                 }
                 guard earlier == nil else { return .none }
                 if let opensAt, opensAt > scheduler.now { alarm.ring(by: opensAt) } else { outlet.schedule(emit.body) }

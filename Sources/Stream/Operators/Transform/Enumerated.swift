@@ -2,12 +2,16 @@ extension Publisher {
     /// Publishes each value with its position, counted from zero.
     ///
     /// - Demand: passed on unchanged.
-    @inlinable public func enumerated() -> Publishers.Enumerated<Self> { Publishers.Enumerated(upstream: self) }
+    @_disfavoredOverload @inlinable public func enumerated() -> Publishers.Enumerated<Self> {
+        Publishers.Enumerated(upstream: self)
+    }
 
     /// Publishes each value but the first together with the one before it.
     ///
     /// - Demand: passed on, plus one for the first value.
-    @inlinable public func pairwise() -> Publishers.Pairwise<Self> { Publishers.Pairwise(upstream: self) }
+    @_disfavoredOverload @inlinable public func pairwise() -> Publishers.Pairwise<Self> {
+        Publishers.Pairwise(upstream: self)
+    }
 }
 
 extension Publishers {

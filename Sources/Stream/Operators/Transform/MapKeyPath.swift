@@ -7,7 +7,9 @@ extension Publisher {
     }
 
     /// Publishes two properties of each value.
-    @inlinable @inline(__always) public func map<T0, T1>(_ keyPath0: KeyPath<Output, T0>, _ keyPath1: KeyPath<Output, T1>)
+    @inlinable @inline(__always) public func map<T0, T1>(
+        _ keyPath0: KeyPath<Output, T0>, _ keyPath1: KeyPath<Output, T1>
+    )
         -> Publishers.MapKeyPath2<Self, T0, T1>
     {
         Publishers.MapKeyPath2(upstream: self, keyPath0: keyPath0, keyPath1: keyPath1)
@@ -113,7 +115,9 @@ extension Publishers {
         /// Attaches `subscriber`.
         @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             upstream.subscribe(
-                MapStage(subscriber) { [reader0, reader1, reader2] in (reader0.read($0), reader1.read($0), reader2.read($0)) })
+                MapStage(subscriber) { [reader0, reader1, reader2] in
+                    (reader0.read($0), reader1.read($0), reader2.read($0))
+                })
         }
     }
 }

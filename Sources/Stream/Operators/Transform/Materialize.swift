@@ -2,12 +2,15 @@ extension Publisher {
     /// Publishes each value, and then the completion, as an event, and finishes.
     ///
     /// - Demand: passed on unchanged. The completion's event waits for a request.
-    @inlinable public func materialize() -> Publishers.Materialize<Self> { Publishers.Materialize(upstream: self) }
+    @_disfavoredOverload @inlinable public func materialize() -> Publishers.Materialize<Self> {
+        Publishers.Materialize(upstream: self)
+    }
 
     /// Turns events back into values and a completion, which cancels the upstream.
     ///
     /// - Demand: passed on unchanged, so a completion's event needs a request like any value.
-    @inlinable public func dematerialize<Value, EventFailure>() -> Publishers.Dematerialize<Self, Value, EventFailure>
+    @_disfavoredOverload @inlinable public func dematerialize<Value, EventFailure>()
+        -> Publishers.Dematerialize<Self, Value, EventFailure>
     where Output == Subscribers.Event<Value, EventFailure>, Failure == Never {
         Publishers.Dematerialize(upstream: self)
     }
