@@ -64,6 +64,19 @@ let scenes: KeyValuePairs<String, (Scene) -> Void> = [
         let batches = $0.source("upstream", "-abc--d------e-|").collect(.byTime($0.scheduler, 4))
         $0.show("collect by 4 s", batches.map { $0.joined(separator: ",") })
     },
+    "pace": { $0.show("pace 3 s", $0.source("upstream", "-abc--------d-|").pace(every: 3, scheduler: $0.scheduler)) },
+    "windows": {
+        let windows = $0.source("upstream", "-a-b--c----------|").windows(of: 8, every: 4, scheduler: $0.scheduler)
+        $0.show("windows of 8 s, every 4 s", windows.map { $0.isEmpty ? "none" : $0.joined(separator: ",") })
+    },
+    "debounceMaximumWait": {
+        let upstream = $0.source("upstream", "-a-b-c-d-e-f------|")
+        $0.show("debounce 3 s, at most 5 s", upstream.debounce(for: 3, maximumWait: 5, scheduler: $0.scheduler))
+    },
+    "flatMapFirst": {
+        let outer = $0.source("outer", "-a--b-----c-|")
+        $0.show("flatMapFirst", outer.flatMapFirst($0.inners(["a": "--1---2|", "c": "--x-y|"])))
+    },
     "sample": {
         $0.show(
             "sample", $0.source("upstream", "-a-b---c-----d--|").sample(on: $0.source("trigger", "-----x---x-x---x")))

@@ -3,23 +3,40 @@ extension Publisher {
     ///
     /// - Demand: passed on, plus one for each dropped value. `other` is asked for everything.
     /// - Completion: finishes with the upstream. Either failure ends it.
-    @inlinable public func withLatestFrom<Other: Publisher>(_ other: Other) -> Publishers.WithLatestFrom<Self, Other, Other.Output>
+    @_disfavoredOverload @inlinable public func withLatestFrom<Other: Publisher>(_ other: Other)
+        -> Publishers.WithLatestFrom<Self, Other, Other.Output>
     where Other.Failure == Failure {
         withLatestFrom(other, assumingSendable { _, latest in latest })
     }
 
     /// Like `withLatestFrom(_:)`, but publishes what `transform` makes of the value and the newest of `other`.
-    @preconcurrency @inlinable public func withLatestFrom<Other: Publisher, T>(
+    @_disfavoredOverload @preconcurrency @inlinable public func withLatestFrom<Other: Publisher, T>(
         _ other: Other, _ transform: @escaping @Sendable (Output, Other.Output) -> T
     ) -> Publishers.WithLatestFrom<Self, Other, T> where Other.Failure == Failure {
         Publishers.WithLatestFrom(upstream: self, other: other, transform: transform)
+    }
+
+    /// Like `withLatestFrom(_:)`, but publishes the newest values of two others, once both have sent one.
+    @_disfavoredOverload @inlinable public func withLatestFrom<B: Publisher, C: Publisher>(_ b: B, _ c: C)
+        -> AnyPublisher<(B.Output, C.Output), Failure> where B.Failure == Failure, C.Failure == Failure
+    {
+        withLatestFrom(b.combineLatest(c)).eraseToAnyPublisher()
+    }
+
+    /// Like `withLatestFrom(_:)`, but publishes the newest values of three others, once each has sent one.
+    @_disfavoredOverload @inlinable
+    public func withLatestFrom<B: Publisher, C: Publisher, D: Publisher>(_ b: B, _ c: C, _ d: D)
+        -> AnyPublisher<(B.Output, C.Output, D.Output), Failure>
+    where B.Failure == Failure, C.Failure == Failure, D.Failure == Failure {
+        withLatestFrom(b.combineLatest(c, d)).eraseToAnyPublisher()
     }
 
     /// Publishes the newest value whenever `trigger` sends, unless it has been published already. Older ones are dropped.
     ///
     /// - Demand: both are asked for everything. A signal that finds no demand is skipped.
     /// - Completion: when either ends, dropping a value that is still waiting.
-    @inlinable public func sample<Trigger: Publisher>(on trigger: Trigger) -> Publishers.Sample<Self, Trigger>
+    @_disfavoredOverload @inlinable public func sample<Trigger: Publisher>(on trigger: Trigger)
+        -> Publishers.Sample<Self, Trigger>
     where Trigger.Failure == Failure {
         Publishers.Sample(upstream: self, trigger: trigger)
     }
@@ -36,7 +53,9 @@ extension Publishers {
         @usableFromInline let other: Other
         @usableFromInline let transform: @Sendable (Upstream.Output, Other.Output) -> Output
 
-        @inlinable init(upstream: Upstream, other: Other, transform: @escaping @Sendable (Upstream.Output, Other.Output) -> Output) {
+        @inlinable init(
+            upstream: Upstream, other: Other, transform: @escaping @Sendable (Upstream.Output, Other.Output) -> Output
+        ) {
             self.upstream = upstream
             self.other = other
             self.transform = transform

@@ -10,7 +10,27 @@ extension Publisher {
     /// If all subscribers cancel before the completion, the next one starts afresh.
     ///
     /// - Demand: asks for everything. For a subscriber with no demand, the newest `count` values are kept.
-    @inlinable public func share(replay count: Int) -> Publishers.Share<Self> { Publishers.Share(upstream: self, replay: count) }
+    @_disfavoredOverload @inlinable public func share(replay count: Int) -> Publishers.Share<Self> {
+        Publishers.Share(upstream: self, replay: count)
+    }
+
+    /// Like `share(replay:)`, but it starts afresh after a completion too, so a `retry` after it tries the upstream again.
+    ///
+    /// - Demand: asks for everything. For a subscriber with no demand, the newest `count` values are kept.
+    /// - Completion: reaches the present subscribers. The next one subscribes to the upstream anew, with nothing replayed.
+    @_disfavoredOverload @inlinable public func shareWhileSubscribed(replay count: Int = 0) -> AnyPublisher<
+        Output, Failure
+    > {
+        require(count >= 0, "shareWhileSubscribed needs a replay count of zero or more, not \(count)")
+        let connection = SharedConnection {
+            ReplaySubject<Output, Failure>(bufferSize: count)
+        } connect: { connection, run in
+            subscribe(
+                ObservingStage(
+                    SubjectFeeder(run.source, through: run.inlet), onCompletion: { _ in connection.retire(run) }))
+        }
+        return AnyPublisher(attach: { connection.attach($0) })
+    }
 }
 
 extension Publishers {
@@ -39,7 +59,9 @@ extension Publishers {
         }
 
         /// Attaches `subscriber`, and subscribes to the upstream if it is the first.
-        @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) { connection.attach(subscriber) }
+        @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+            connection.attach(subscriber)
+        }
 
         /// Whether both are the same object.
         public static func == (lhs: Share, rhs: Share) -> Bool { lhs === rhs }

@@ -8,6 +8,14 @@ extension Publisher {
         Publishers.PrefixWhile(upstream: self, predicate: predicate)
     }
 
+    /// Publishes values up to and including the first that passes `isLast`, then cancels the upstream and finishes.
+    ///
+    /// - Demand: passed on unchanged.
+    @_disfavoredOverload @preconcurrency @inlinable
+    public func prefix(through isLast: @escaping @Sendable (Output) -> Bool) -> AnyPublisher<Output, Failure> {
+        AnyPublisher(attach: { subscribe(StoppingStage($0, step: { isLast($0) ? .finish(last: $0) : .emit($0) })) })
+    }
+
     /// Like `prefix`, but a thrown error cancels the upstream and fails the stream.
     @preconcurrency @inlinable public func tryPrefix(while predicate: @escaping @Sendable (Output) throws -> Bool)
         -> Publishers.TryPrefixWhile<Self>
@@ -30,7 +38,9 @@ extension Publishers {
         public let predicate: @Sendable (Upstream.Output) -> Bool
 
         /// Creates the publisher from its parts.
-        @preconcurrency @inlinable public init(upstream: Upstream, predicate: @escaping @Sendable (Upstream.Output) -> Bool) {
+        @preconcurrency @inlinable public init(
+            upstream: Upstream, predicate: @escaping @Sendable (Upstream.Output) -> Bool
+        ) {
             self.upstream = upstream
             self.predicate = predicate
         }
@@ -59,8 +69,9 @@ extension Publishers {
         public let predicate: @Sendable (Upstream.Output) throws -> Bool
 
         /// Creates the publisher from its parts.
-        @preconcurrency @inlinable public init(upstream: Upstream, predicate: @escaping @Sendable (Upstream.Output) throws -> Bool)
-        {
+        @preconcurrency @inlinable public init(
+            upstream: Upstream, predicate: @escaping @Sendable (Upstream.Output) throws -> Bool
+        ) {
             self.upstream = upstream
             self.predicate = predicate
         }

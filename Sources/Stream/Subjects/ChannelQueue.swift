@@ -1,0 +1,69 @@
+/// A channel's buffered values, and behind them those of the senders that wait for room. The channel's lock guards it.
+@usableFromInline struct ChannelQueue<Value> {
+    @usableFromInline typealias Continuation = CheckedContinuation<Void, any Error>
+    @usableFromInline typealias Offer = (value: Value, continuation: Continuation)
+
+    @usableFromInline final class Sender: @unchecked Sendable {
+        /// It is there for as long as the sender waits.
+        var offer: Offer?
+        var isWithdrawn = false
+
+        @usableFromInline init() {}
+    }
+
+    @usableFromInline let capacity: Int
+    @usableFromInline var buffer: RingBuffer<Value>
+    /// Those that have withdrawn stay for a while, so that a cancel takes no search.
+    @usableFromInline var senders: RingBuffer<Sender>
+    @usableFromInline var waitingCount: Int
+
+    @inlinable init(capacity: Int) {
+        self.capacity = capacity
+        (buffer, senders, waitingCount) = (RingBuffer(), RingBuffer(), 0)
+    }
+
+    @inlinable var isEmpty: Bool { buffer.isEmpty && waitingCount == 0 }
+
+    @inlinable mutating func addIfThereIsRoom(_ value: Value) -> Bool {
+        guard buffer.count < capacity else { return false }
+        buffer.append(value)
+        return true
+    }
+
+    /// Returns the oldest value, and the sender that need wait no longer.
+    @inlinable mutating func take() -> (value: Value, admitted: Continuation?)? {
+        let admitted = waitingCount > 0 ? admitOldestSender() : nil
+        return buffer.popFirst().map { ($0, admitted) }
+    }
+
+    mutating func add(_ offer: Offer, from sender: Sender) {
+        sender.offer = offer
+        senders.append(sender)
+        waitingCount += 1
+    }
+
+    @usableFromInline mutating func withdraw(_ sender: Sender) -> Offer? {
+        sender.isWithdrawn = true
+        guard let offer = sender.offer.take() else { return nil }
+        waitingCount -= 1
+        if senders.count > 2 * waitingCount {
+            for sender in senders.takeAll().elements where sender.offer != nil { senders.append(sender) }
+        }
+        return offer
+    }
+
+    mutating func takeOffers() -> [Offer] {
+        waitingCount = 0
+        return senders.takeAll().elements.compactMap { $0.offer.take() }
+    }
+
+    @usableFromInline mutating func admitOldestSender() -> Continuation? {
+        while let sender = senders.popFirst() {
+            guard let offer = sender.offer.take() else { continue }
+            waitingCount -= 1
+            buffer.append(offer.value)
+            return offer.continuation
+        }
+        return nil
+    }
+}
