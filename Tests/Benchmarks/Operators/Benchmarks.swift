@@ -1,87 +1,104 @@
 import Foundation
 import Stream
 
-/// `benchmarks` prints every workload beside the baselines. `benchmarks NAME COUNT` runs one, for an instruction counter.
-@main enum Benchmarks {
-    typealias Workload = (name: String, run: @Sendable (Int, Total) -> Int)
+/// Callgrind writes out its count whenever this is called. The store keeps the optimizer from removing the call.
+@inline(never) func boundary() { boundaries.value += 1 }
+private let boundaries = Total()
 
-    static let streams: [Workload] = [
-        ("callbackBaseline", callbackBaseline),
-        ("asyncStreamBaseline", { n, total in blocking { await asyncStreamBaseline(n, total) } }),
-        ("dispatchBaseline", dispatchBaseline),
-        ("chain", chain),
-        ("erased", erased),
-        ("subject1", { subject($0, $1, sinks: 1) }),
-        ("subject100", { subject($0, $1, sinks: 100) }),
-        ("merge", merge),
-        ("zip", zip),
-        ("combineLatest", combineLatest),
-        ("flatMap", flatMap),
-        ("subscribe", subscribe),
-        ("values", { n, total in blocking { await values(n, total) } }),
-        ("hop", hop),
-        ("finiteDemand", finiteDemand),
-        ("currentValue", currentValue),
-        ("published", published),
-        ("strings", { elements($0, $1, String(repeating: "stream ", count: 8)) }),
-        ("objects", { elements($0, $1, Total()) }),
-        ("fourThreads", contended),
+@main @MainActor enum Benchmarks {
+    static let usage = """
+        usage: benchmarks                  every workload's time, beside the baselines
+               benchmarks memory           the growth of peak memory over long runs
+               benchmarks NAME COUNT       one workload, where COUNT is a multiple of 100
+               benchmarks count NAME...    each at three sizes, between boundaries for an instruction counter
+        """
+
+    static let baselines = [
+        Workload("callbackBaseline", summing: callbackBaseline),
+        Workload("asyncStreamBaseline") { n, total in blocking { await asyncStreamBaseline(n, total) } },
+        Workload("dispatchBaseline", summing: dispatchBaseline),
     ]
 
-    static let widths: [Workload] = [
-        ("subscribers", { subscribers($0, $1, cancelsInReverse: false) }),
-        ("subscribersReversed", { subscribers($0, $1, cancelsInReverse: true) }),
-        ("mergedSources", { liveSources($0, $1) { $0.merge() } }),
-        ("innerPublishers", { liveSources($0, $1) { $0.publisher.flatMap { $0 } } }),
-        ("bufferedValues", bufferedValues),
-        ("virtualJobs", virtualJobs),
+    static let core = [
+        Workload("chain", summing: chain),
+        Workload("erased", summing: erased),
+        Workload("subject1") { subject($0, $1, sinks: 1) },
+        Workload("subject100") { subject($0, $1, sinks: 100) },
+        Workload("merge", summing: merge),
+        Workload("zip", summing: zip),
+        Workload("combineLatest", summing: combineLatest),
+        Workload("flatMap", summing: flatMap),
+        Workload("subscribe", summing: subscribe),
+        Workload("values") { n, total in blocking { await values(n, total) } },
+        Workload("hop", summing: hop),
+        Workload("finiteDemand", summing: finiteDemand),
+        Workload("strings") { elements($0, $1, String(repeating: "stream ", count: 8)) },
+        Workload("objects") { elements($0, $1, Total()) },
+        Workload("fourThreads", summing: contended),
     ]
+
+    static let widths = [
+        Workload("subscribers") { subscribers($0, $1, cancelsInReverse: false) },
+        Workload("subscribersReversed") { subscribers($0, $1, cancelsInReverse: true) },
+        Workload("mergedSources") { liveSources($0, $1) { $0.merge() } },
+        Workload("innerPublishers") { liveSources($0, $1) { $0.publisher.flatMap { $0 } } },
+        Workload("groupedKeys") { n in through(n) { $0.grouped { $0 }.flatMap { $0 } } == n },
+        Workload("bufferedValues", summing: bufferedValues),
+        Workload("foldedAppends", summing: foldedAppends),
+        Workload("virtualJobs", summing: virtualJobs),
+    ]
+
+    static let streams = baselines + core + catalogue + programs + shaping
 
     static func main() {
         let arguments = Array(CommandLine.arguments.dropFirst())
-        if arguments.isEmpty { return report() }
-        guard arguments.count == 2, let workload = (streams + widths).first(where: { $0.name == arguments[0] }),
-            let count = Int(arguments[1]), count > 0, count.isMultiple(of: 100)
-        else {
-            print("usage: benchmarks [NAME COUNT], where COUNT is a multiple of 100")
-            exit(2)
+        switch arguments.first {
+        case nil: reportTimes()
+        case "memory": reportMemory()
+        case "count": arguments.dropFirst().map(workload(named:)).forEach(runBetweenBoundaries)
+        case let name?:
+            guard arguments.count == 2, let count = Int(arguments[1]), count > 0, count.isMultiple(of: 100) else {
+                refuse(usage)
+            }
+            print(String(format: "%.1f ns", workload(named: name).nanoseconds(count: count)))
         }
-        print(String(format: "%.1f ns", nanoseconds(workload, count: count)))
     }
 
-    static func report() {
-        // First, because the peak only ever rises.
-        for (name, count) in [("merge", 10_000_000), ("subscribe", 1_000_000)] {
-            guard let workload = streams.first(where: { $0.name == name }) else { continue }
-            _ = nanoseconds(workload, count: 10_000)
-            let before = peakKibibytes()
-            _ = nanoseconds(workload, count: count)
-            print("Peak memory grew by \(peakKibibytes() - before) KiB over \(count) rounds of \(name).")
+    static func workload(named name: String) -> Workload {
+        guard let workload = (streams + widths + memoryWorkloads.map(\.workload)).first(where: { $0.name == name })
+        else { refuse("There is no workload named \(name).\n\(usage)") }
+        return workload
+    }
+
+    static func refuse(_ message: String) -> Never {
+        print(message)
+        exit(2)
+    }
+
+    /// The first size pays for what happens only once.
+    static func runBetweenBoundaries(_ workload: Workload) {
+        for count in [100, 1000, 3000] {
+            workload.check(count: count)
+            boundary()
         }
-        let times = streams.map { workload in (0..<3).map { _ in nanoseconds(workload, count: 500_000) }.min() ?? .nan }
-        print("\nworkload                    ns   callback  AsyncStream  Dispatch")
+    }
+
+    static func reportMemory() {
+        for (workload, count) in memoryWorkloads {
+            workload.check(count: 10_000)
+            let before = peakKibibytes()
+            workload.check(count: count)
+            print("Peak memory grew by \(peakKibibytes() - before) KiB over \(count) rounds of \(workload.name).")
+        }
+    }
+
+    static func reportTimes() {
+        let times = streams.map { workload in (0..<3).map { _ in workload.nanoseconds(count: 500_000) }.min() ?? .nan }
+        print("workload                    ns   callback  AsyncStream  Dispatch")
         for (workload, time) in Swift.zip(streams, times) {
             let ratios = String(
                 format: "%8.1f %9.2fx %11.3fx %8.3fx", time, time / times[0], time / times[1], time / times[2])
             print(workload.name.padding(toLength: 21, withPad: " ", startingAt: 0), ratios)
         }
-    }
-
-    static func nanoseconds(_ workload: Workload, count: Int) -> Double {
-        let total = Total()
-        let start = ContinuousClock.now
-        let expected = workload.run(count, total)
-        let elapsed = ContinuousClock.now - start
-        guard total.value == expected else {
-            print("\(workload.name) gave the sum \(total.value), not \(expected)")
-            exit(1)
-        }
-        return elapsed / .nanoseconds(count)
-    }
-
-    static func peakKibibytes() -> Int {
-        var usage = rusage()
-        getrusage(0, &usage)
-        return usage.ru_maxrss
     }
 }

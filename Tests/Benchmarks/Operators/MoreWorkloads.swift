@@ -36,24 +36,6 @@ final class Callbacks {
     return sumBelow(n + 1)
 }
 
-@inline(never) func currentValue(_ n: Int, _ total: Total) -> Int {
-    let source = CurrentValueSubject<Int, Never>(0)
-    let token = source.sink { total.value &+= $0 }
-    withExtendedLifetime(token) { for i in 0..<n { source.send(i) } }
-    return sumBelow(n)
-}
-
-final class Model {
-    @Published var count = 0
-}
-
-@inline(never) func published(_ n: Int, _ total: Total) -> Int {
-    let model = Model()
-    let token = model.$count.sink { total.value &+= $0 }
-    withExtendedLifetime(token) { for i in 0..<n { model.count = i } }
-    return sumBelow(n)
-}
-
 /// Sends one element, which is a `String` or an object, through a subject, a filter and a merge.
 @inline(__always) func elements<Element>(_ n: Int, _ total: Total, _ element: Element) -> Int {
     let source = PassthroughSubject<Element, Never>()
@@ -90,6 +72,12 @@ final class Model {
     }
     token.cancel()
     return n
+}
+
+@inline(never) func foldedAppends(_ n: Int, _ total: Total) -> Int {
+    let jobs = (0..<n).reduce(Empty<Int, Never>().eraseToAnyPublisher()) { $0.append(Just($1)).eraseToAnyPublisher() }
+    _ = jobs.sink { total.value &+= $0 }
+    return sumBelow(n)
 }
 
 @inline(never) func bufferedValues(_ n: Int, _ total: Total) -> Int {

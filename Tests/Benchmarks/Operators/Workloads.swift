@@ -2,15 +2,6 @@
 import Foundation
 import Stream
 
-typealias Ints = PassthroughSubject<Int, Never>
-
-/// Unchecked, so that the figure is the library's cost and not the cost of exclusivity checks here.
-final class Total: @unchecked Sendable {
-    @exclusivity(unchecked) var value = 0
-}
-
-func sumBelow(_ n: Int) -> Int { n * (n - 1) / 2 }
-
 @inline(never) func chain(_ n: Int, _ total: Total) -> Int {
     _ = (0..<n).publisher.map { $0 &+ 1 }.filter { $0 & 1 == 0 }.map { $0 &* 3 }.sink { total.value &+= $0 }
     return 6 * sumBelow(n / 2 + 1)
@@ -115,16 +106,4 @@ func sumBelow(_ n: Int) -> Int { n * (n - 1) / 2 }
     continuation.finish()
     for await value in stream { total.value &+= value }
     return sumBelow(n)
-}
-
-/// Blocks instead of using an async `main`, which valgrind 3.19 cannot run.
-func blocking(_ work: @escaping @Sendable () async -> Int) -> Int {
-    let done = DispatchSemaphore(value: 0)
-    let result = Total()
-    Task.detached {
-        result.value = await work()
-        done.signal()
-    }
-    done.wait()
-    return result.value
 }

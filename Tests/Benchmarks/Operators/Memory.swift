@@ -1,0 +1,46 @@
+import Foundation
+import Stream
+
+/// Workloads whose memory must not grow with their count, and the count that the report runs them at.
+@MainActor let memoryWorkloads: [(workload: Workload, count: Int)] = [
+    (Workload("merge", summing: merge), 10_000_000),
+    (Workload("subscribe", summing: subscribe), 1_000_000),
+    (Workload("slowAsyncMap", summing: slowAsyncMap), 10_000_000),
+    (Workload("stalledZip", summing: stalledZip), 10_000_000),
+]
+
+/// The source is far quicker than the step, which gives up its thread for every value.
+@inline(never) func slowAsyncMap(_ n: Int, _ total: Total) -> Int {
+    blocking {
+        let produced = Total()
+        let numbers = AsyncStream<Int> {
+            produced.value += 1
+            return produced.value <= n ? produced.value - 1 : nil
+        }
+        let mapped = numbers.publisher.asyncMap { number in
+            await Task.yield()
+            return number
+        }
+        for await value in mapped.values { total.value &+= value }
+        return sumBelow(n)
+    }
+}
+
+/// The partner is silent for as long as the range would need to arrive whole, and then catches up.
+@inline(never) func stalledZip(_ n: Int, _ total: Total) -> Int {
+    let queue = DispatchQueue(label: "hop")
+    let go = Ints()
+    let done = DispatchSemaphore(value: 0)
+    let token = (0..<n).publisher.receive(on: queue).zip(go.first().flatMap { _ in (0...).publisher })
+        .sink(receiveCompletion: { _ in done.signal() }, receiveValue: { total.value &+= $0.0 })
+    Thread.sleep(forTimeInterval: Double(n) / 10_000_000)
+    go.send(0)
+    withExtendedLifetime(token) { done.wait() }
+    return sumBelow(n)
+}
+
+func peakKibibytes() -> Int {
+    var usage = rusage()
+    getrusage(0, &usage)
+    return usage.ru_maxrss
+}
