@@ -39,12 +39,12 @@ import Testing
         }
     }
 
-    @Test func zipForwardsDemandToEverySide() {
+    @Test func zipTakesAllFromSidesThatCannotWaitAndKeepsToItsOwnDemand() {
         withMarbles { m in
             let (first, second) = (m.cold("-abc"), m.cold("--123"))
             m.expect(first.zip(second).map { $0 + $1 }, "--[a1]---([b2][c3])", subscriber: "-1----2-!")
-            m.expectDemand(on: first, "^1----2-!")
-            m.expectDemand(on: second, "^1----2-!")
+            m.expectDemand(on: first, "(^*)-------!")
+            m.expectDemand(on: second, "(^*)-------!")
         }
     }
 

@@ -39,11 +39,37 @@ extension Marbles {
         }
     }
 
-    @Test func debounceAsksForAllAndLosesUnrequestedValues() {
+    @Test func debounceAsksForAllAndADueValueWaitsForDemand() {
         withMarbles { m in
             let source = m.cold("a---b---c---d")
-            m.expect(source.debounce(for: 2, scheduler: m.scheduler), "--a-------c", subscriber: "1------2-----!")
+            m.expect(source.debounce(for: 2, scheduler: m.scheduler), "--a----b--c", subscriber: "1------2-----!")
+            m.expect(m.cold("a--b--c").debounce(for: 2, scheduler: m.scheduler), "---------c", subscriber: "^--------2")
             m.expectDemand(on: source, "(^*)------------!")
+        }
+    }
+
+    @Test func debounceWithAMaximumWaitGetsValuesOutOfAnEndlessBurst() {
+        withMarbles { m in
+            let debounced = m.cold("a-b-c-d-e-f------g").debounce(for: 3, maximumWait: 5, scheduler: m.scheduler)
+            m.expect(debounced, "-----c-----f--------g")
+        }
+    }
+
+    @Test func paceSpacesValuesOutAndMakesNoBurstAfterAStall() {
+        withMarbles { m in
+            m.expect(m.hot("-abc----------d|").pace(every: 4, scheduler: m.scheduler), "-a---b---c----d|")
+            m.expect(m.cold("(abc)|").pace(every: 2, scheduler: m.scheduler), "a-------b-(c|)", subscriber: "1-------5")
+        }
+    }
+
+    @Test func windowsSlideAndMayBeEmpty() {
+        withMarbles { m in
+            func counts(_ diagram: String, of span: SchedulerDuration) -> some Publisher<Int, Never> {
+                m.cold(diagram).windows(of: span, every: 3, scheduler: m.scheduler).map(\.count)
+            }
+            m.expect(counts("-a--b--------|", of: 6), "---1--2--1--0|")
+            m.expect(counts("-a-b-c-d|", of: 3), "---1--2-(1|)")
+            m.expect(counts("abcdef-|", of: 1), "---1--1|")
         }
     }
 
@@ -57,10 +83,12 @@ extension Marbles {
         }
     }
 
-    @Test func throttleAsksForAllAndLosesUnrequestedValues() {
+    @Test func throttleAsksForAllAndADueValueWaitsForDemand() {
         withMarbles { m in
             let source = m.cold("a--b--c|")
-            m.expect(source.throttle(for: 2, scheduler: m.scheduler, latest: true), "a-----c|", subscriber: "1---1")
+            m.expect(
+                source.throttle(for: 2, scheduler: m.scheduler, latest: true), "a---b----(c|)", subscriber: "1---1----1"
+            )
             m.expectDemand(on: source, "(^*)")
         }
     }
@@ -76,9 +104,11 @@ extension Marbles {
         }
     }
 
-    @Test func timeoutRunsWithoutDemandAndRestartsAtTheFirstRequest() {
+    @Test func timeoutRunsOnlyWhileAValueIsOwed() {
         withMarbles { m in
-            m.expect(m.cold("a").timeout(3, scheduler: m.scheduler), "---|", subscriber: "^")
+            m.expect(m.cold("a").timeout(3, scheduler: m.scheduler), "", subscriber: "^")
+            let numbers = ["a", "b"].publisher.timeout(3, scheduler: m.scheduler)
+            m.expect(numbers, "a--------(b|)", subscriber: "1--------1")
             m.expect(m.cold("").timeout(3, scheduler: m.scheduler), "-----|", subscriber: "--1-1")
             m.expect(m.cold("").timeout(3, scheduler: m.scheduler), "", subscriber: "1!")
         }
@@ -92,11 +122,11 @@ extension Marbles {
         }
     }
 
-    @Test func collectByTimeAsksForOneAtATime() {
+    @Test func collectByTimeTakesAllFromASourceThatCannotWait() {
         withMarbles { m in
             let source = m.cold("-ab")
             m.expect(source.collect(.byTime(m.scheduler, 3)).map { $0.joined() }, "---[ab]", subscriber: "1")
-            m.expectDemand(on: source, "(^1)11")
+            m.expectDemand(on: source, "(^*)")
         }
     }
 
@@ -107,13 +137,16 @@ extension Marbles {
         }
     }
 
-    @Test func collectByTimeOrCountAsksForDemandTimesCount() {
+    @Test func collectByTimeOrCountReadsDemandTimesCountOfASourceThatCanWait() {
+        let read = Locked(0)
         withMarbles { m in
-            let source = m.cold("-abc")
+            let source = ["a", "b", "c", "d", "e"].publisher.handleEvents(receiveOutput: { _ in
+                read.withLock { $0 += 1 }
+            })
             let batches = source.collect(.byTimeOrCount(m.scheduler, 5, 2)).map { $0.joined() }
-            m.expect(batches, "--[ab]--c", subscriber: "2")
-            m.expectDemand(on: source, "(^4)")
+            m.expect(batches, "([ab][cd])", subscriber: "2")
         }
+        #expect(read.withLock { $0 } == 4)
     }
 
     @Test func measureIntervalForwardsDemand() {
@@ -129,8 +162,8 @@ extension Marbles {
         withMarbles { m in
             let source = m.cold("a--b--c--(defg)")
             let batches = source.collect(.byTimeOrCount(m.scheduler, 2, 2)).map { $0.joined() }
-            m.expect(batches, "--a-b-c-----[de]--[fg]", subscriber: "3-----------1--1")
-            m.expectDemand(on: source, "(^6)--------------1")
+            m.expect(batches, "--a-b---c---[de]--[fg]", subscriber: "3-----------1--1")
+            m.expectDemand(on: source, "(^*)")
         }
     }
 

@@ -57,6 +57,10 @@ private func replaying(_ count: Int) -> ReplaySubject<Int, Never> {
     return subject
 }
 
+private func firstGroup(of source: Ints) -> Ints {
+    source.grouped { _ in 0 }.record().values.first?.eraseToAnyPublisher() ?? nothing
+}
+
 private func asyncNumbers(_ count: Int) -> AsyncStream<Int> {
     AsyncStream { continuation in
         for value in 0..<count { continuation.yield(value) }
@@ -235,6 +239,35 @@ let contractTable: [Row] = [
     Row("buffer, kept full") { upTo($0).buffer(size: 3, prefetch: .keepFull, whenFull: .dropNewest) },
     Row("buffer, by request") { upTo($0).buffer(size: .max, prefetch: .byRequest, whenFull: .dropOldest) },
     Row("handleEvents, breakpoint") { upTo($0).handleEvents().breakpointOnError() },
+    Row("process") {
+        upTo(($0 + 1) / 2).process(from: $0) { left, _ in
+            Array(repeating: 0, count: min(2, exchange(&left, with: left - 2)))
+        }
+    },
+    Row("windows by count") { upTo($0 + 2).windows(ofCount: 3) },
+    Row("windows by time", timed: { never.prepend(1).windows(of: 1e6, every: 0.01, scheduler: $1).prefix($0) }),
+    Row("pace", timed: { upTo($0).pace(every: 0.001, scheduler: $1) }),
+    Row("debounce with a maximum wait", poked: { $0.debounce(for: 1, maximumWait: 0.015, scheduler: $1) }),
+    Row("flatMapFirst") { count in upTo(1).flatMapFirst { _ in upTo(count) } },
+    Row("prefix through") { count in ints(1..<(count == 0 ? 1 : count + 5)).prefix(through: { $0 == count }) },
+    Row("withLatestFrom of three") { upTo($0).withLatestFrom(three, three, three) },
+    Row("retry when") { count in
+        failing(after: 0..<min(count, 1)).retry(when: { _, attempt in upTo(attempt < count ? 1 : 0) })
+    },
+    Row("expand") { count in upTo(min(count, 1)).expand { $0 + 1 < count ? ints([$0 + 1]) : nil } },
+    Row("broadcast") { upTo($0).broadcast(subscribers: 1) },
+    Row("shareWhileSubscribed") { upTo($0).shareWhileSubscribed(replay: .max) },
+    Row("grouped") { upTo($0).grouped { $0 }.map(\.key) },
+    Row("a group") { firstGroup(of: upTo($0)) },
+    Row("ChannelPublisher") { count in
+        let channel = ChannelPublisher<Int, Never>(bufferSize: .max)
+        Task {
+            for value in 0..<count { try await channel.send(value) }
+            channel.send(completion: .finished)
+        }
+        return channel
+    },
+    Row("receive on an erased scheduler") { upTo($0).receive(on: AnyScheduler(concurrent)) },
     Row("print") { upTo($0).print(to: "") },
 ]
 

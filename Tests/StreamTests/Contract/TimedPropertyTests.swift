@@ -11,6 +11,15 @@ private struct TimedPipeline {
         var value: Int
     }
 
+    enum TimeOperator: CaseIterable {
+        case delay, debounce, throttleLatest, throttleFirst, timeout, collect, measureInterval, flatMap
+        case flatMapLatest, concatMap, pace, flatMapFirst, windows
+    }
+
+    enum Join: CaseIterable {
+        case merge, combineLatest, withLatestFrom, zip, sample, race, prefixUntil, dropUntil
+    }
+
     var publisher: Ints
     var events: [Event]
     var end: Int
@@ -32,10 +41,11 @@ private struct TimedPipeline {
         for _ in 0..<Int.random(in: 0...depth, using: &random) {
             if Bool.random(using: &random) {
                 addTimeOperator(
-                    .random(in: 0..<10, using: &random), .random(in: 20_000_000..<300_000_000, using: &random), time)
+                    .allCases.randomElement(using: &random)!, .random(in: 20_000_000..<300_000_000, using: &random),
+                    time)
             } else {
                 let other = TimedPipeline(using: &random, time: time, depth: depth / 2)
-                addJoin(.random(in: 0..<8, using: &random), with: other)
+                addJoin(.allCases.randomElement(using: &random)!, with: other)
             }
         }
     }
@@ -50,7 +60,7 @@ private struct TimedPipeline {
         self.events = events.filter { [end] in $0.time <= end }
     }
 
-    private mutating func addTimeOperator(_ choice: Int, _ span: Int, _ time: VirtualScheduler) {
+    private mutating func addTimeOperator(_ choice: TimeOperator, _ span: Int, _ time: VirtualScheduler) {
         let (p, stride) = (publisher, SchedulerDuration.nanoseconds(span))
         let (times, delayed) = (events.map(\.time), events.map { Event(time: $0.time + span, value: $0.value) })
         let undisturbed = zip(delayed, times.dropFirst() + [.max]).filter { $0.time < $1 }.map(\.0)
@@ -62,34 +72,59 @@ private struct TimedPipeline {
             step(name, next, events, endingAt: fails ? end : max(end, events.last?.time ?? 0))
         }
         switch choice {
-        case 0: step("delay", p.delay(for: stride, scheduler: time), delayed, endingAt: end + span)
-        case 1: step("debounce", p.debounce(for: stride, scheduler: time), undisturbed, endingAt: end)
-        case 2, 3:
+        case .delay: step("delay", p.delay(for: stride, scheduler: time), delayed, endingAt: end + span)
+        case .debounce: step("debounce", p.debounce(for: stride, scheduler: time), undisturbed, endingAt: end)
+        case .throttleLatest, .throttleFirst:
             var sent: [Event] = []
             for event in events {
                 if let last = sent.last, last.time > event.time {
-                    if choice == 2 { sent[sent.count - 1].value = event.value }
+                    if choice == .throttleLatest { sent[sent.count - 1].value = event.value }
                 } else {
                     sent.append(Event(time: max(event.time, sent.last.map { $0.time + span } ?? 0), value: event.value))
                 }
             }
-            let throttled = p.throttle(for: stride, scheduler: time, latest: choice == 2)
-            step("throttle\(choice == 2 ? "Latest" : "")", throttled, sent, endingAt: max(end, sent.last?.time ?? 0))
-        case 4:
+            let throttled = p.throttle(for: stride, scheduler: time, latest: choice == .throttleLatest)
+            step(
+                "throttle\(choice == .throttleLatest ? "Latest" : "")", throttled, sent,
+                endingAt: max(end, sent.last?.time ?? 0))
+        case .timeout:
             let expiry = zip([0] + times, times + [end]).first { $1 - $0 > span }.map { $0.0 + span } ?? .max
             apply(
                 "timeout(\(span))", p.timeout(stride, scheduler: time), events, finish: min(finish, expiry),
                 failure: failure)
-        case 5:
+        case .collect:
             let batches = Dictionary(grouping: events) { min(($0.time / span + 1) * span, finish) }
             let sums = batches.map { Event(time: $0, value: $1.map(\.value).reduce(0, +)) }.sorted { $0.time < $1.time }
             step("collect", p.collect(.byTime(time, stride)).map { $0.reduce(0, +) }, sums, endingAt: end)
-        case 6:
+        case .measureInterval:
             let gaps = zip([0] + times, times).map { Event(time: $1, value: $1 - $0) }
             step("measureInterval", p.measureInterval(using: time).map { Int($0.magnitude) }, gaps, endingAt: end)
-        case 7: inner("flatMap", p.flatMap(slowly), delayed)
-        case 8: inner("flatMapLatest", p.flatMapLatest(slowly), undisturbed)
-        default:
+        case .flatMap: inner("flatMap", p.flatMap(slowly), delayed)
+        case .flatMapLatest: inner("flatMapLatest", p.flatMapLatest(slowly), undisturbed)
+        case .pace:
+            var sent: [Event] = []
+            for event in events {
+                sent.append(Event(time: max(event.time, sent.last.map { $0.time + span } ?? 0), value: event.value))
+            }
+            step("pace", p.pace(every: stride, scheduler: time), sent, endingAt: max(end, sent.last?.time ?? 0))
+        case .flatMapFirst:
+            var sent: [Event] = []
+            for event in events where event.time > sent.last?.time ?? 0 {
+                sent.append(Event(time: event.time + span, value: event.value))
+            }
+            inner("flatMapFirst", p.flatMapFirst(slowly), sent)
+        case .windows:
+            func window(endingAt end: Int, sentAt time: Int) -> Event {
+                Event(
+                    time: time,
+                    value: events.filter { (end - 2 * span..<end).contains($0.time) }.map(\.value).reduce(0, +))
+            }
+            let ticks = Array(Swift.stride(from: span, through: end, by: span))
+            let hasRest = !fails && times.last ?? -1 >= ticks.last ?? 0
+            let rest = hasRest ? [window(endingAt: (ticks.last ?? 0) + span, sentAt: end)] : []
+            let sums = p.windows(of: stride * 2, every: stride, scheduler: time).map { $0.reduce(0, +) }
+            step("windows", sums, ticks.map { window(endingAt: $0, sentAt: $0) } + rest, endingAt: end)
+        case .concatMap:
             var sent: [Event] = []
             for event in events {
                 sent.append(Event(time: max(event.time, sent.last?.time ?? 0) + span, value: event.value))
@@ -98,7 +133,7 @@ private struct TimedPipeline {
         }
     }
 
-    private mutating func addJoin(_ choice: Int, with other: TimedPipeline) {
+    private mutating func addJoin(_ choice: Join, with other: TimedPipeline) {
         let (p, q, own) = (publisher, other.publisher, self)
         let both = (events + other.events).sorted { $0.time < $1.time }
         let (lastFinish, firstFailure) = (max(finish, other.finish), min(failure, other.failure))
@@ -114,31 +149,31 @@ private struct TimedPipeline {
             return Event(time: time, value: first.value - second.value)
         }
         switch choice {
-        case 0: join("merge", p.merge(with: q), both, finish: lastFinish)
-        case 1:
+        case .merge: join("merge", p.merge(with: q), both, finish: lastFinish)
+        case .combineLatest:
             join(
                 "combineLatest", p.combineLatest(q, -), both.compactMap { difference(at: $0.time) }, finish: lastFinish)
-        case 2:
+        case .withLatestFrom:
             join(
                 "withLatestFrom", p.withLatestFrom(q, -), events.compactMap { difference(at: $0.time) }, finish: finish)
-        case 3:
+        case .zip:
             let rows = zip(events, other.events).map { Event(time: max($0.time, $1.time), value: $0.value - $1.value) }
             let dry = [own, other].filter { $0.events.count == rows.count }.map { max($0.finish, rows.last?.time ?? 0) }
             join("zip", p.zip(q, -), rows, finish: dry.min() ?? .max)
-        case 4:
+        case .sample:
             let signals = other.events.map(\.time)
             let samples = zip([0] + signals, signals).compactMap { previous, time in
                 own.newest(at: time).flatMap { $0.time > previous ? Event(time: time, value: $0.value) : nil }
             }
             join("sample", p.sample(on: q), samples, finish: min(finish, other.finish))
-        case 5:
+        case .race:
             let winner = events.first?.time ?? end < signal ?? other.end ? own : other
             join("race", p.race(with: q), winner.events, finish: winner.finish, failure: winner.failure)
-        case 6:
+        case .prefixUntil:
             join(
                 "prefixUntil", p.prefix(untilOutputFrom: q.share()), events, finish: min(finish, signal ?? .max),
                 failure: failure)
-        default:
+        case .dropUntil:
             join(
                 "dropUntil", p.drop(untilOutputFrom: q.share()), events.filter { $0.time > signal ?? .max },
                 finish: signal == nil ? min(finish, other.finish) : finish,

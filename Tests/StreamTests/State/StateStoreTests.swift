@@ -53,6 +53,32 @@ import Testing
         #expect(time.pendingCount == 0)
     }
 
+    @Test func theStateChangesInPlaceWithASliceSubscribed() {
+        final class Storage: Sendable {}
+        struct State {
+            var storage = Storage()
+            var (count, copies) = (0, 0)
+        }
+        let store = StateStore<State, Int>(State()) { state, step in
+            if !isKnownUniquelyReferenced(&state.storage) { state.copies += 1 }
+            state.storage = Storage()
+            state.count += step
+            return .none
+        }
+        let counts = store.publisher(for: \.count).record()
+        for _ in 0..<100 { store.send(1) }
+        #expect(counts.values == Array(0...100) && store.state.copies <= 1)
+    }
+
+    @Test func effectsMergeFromAnArray() {
+        let store = StateStore<Int, Int>(0) { state, action in
+            state += action
+            return action == 0 ? .merge((0..<1000).map { _ in .run(Just(1)) }) : .none
+        }
+        store.send(0)
+        #expect(store.state == 1000)
+    }
+
     @Test func threadsTakeTurns() async {
         let store = StateStore<Int, Int>(0) { state, action in
             state += action

@@ -86,3 +86,12 @@ struct SeededGenerator: RandomNumberGenerator {
         return second ^ (second >> 31)
     }
 }
+
+/// Runs `body` on a thread with a stack of 512 KiB, which is what Apple's worker threads have.
+func onSmallStack<Value: Sendable>(_ body: @escaping @Sendable () -> Value) async -> Value {
+    await withCheckedContinuation { continuation in
+        let thread = Thread { continuation.resume(returning: body()) }
+        thread.stackSize = 512 * 1024
+        thread.start()
+    }
+}

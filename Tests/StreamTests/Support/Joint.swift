@@ -64,6 +64,31 @@ struct Joint: Sendable, CustomTestStringConvertible {
         Joint("tryCatch") { a, b, _ in
             a.prefix(5).append(Fail(error: Boom())).tryCatch { _ in b }.mapError { _ in Boom() }
         },
+        Joint("process") { a, _, _ in a.process(from: a) { [$1, $1] } },
+        Joint("flatMapFirst") { a, b, _ in a.flatMapFirst { _ in b.prefix(2) } },
+        Joint("expand") { a, b, _ in a.expand { $0 == 3 ? b.prefix(2).map { _ in 0 } : nil } },
+        Joint("retry when") { a, b, _ in
+            a.prefix(5).append(Fail(error: Boom())).retry(when: { b.prefix($1 < 3 ? 1 : 0) })
+        },
+        Joint("pace") { a, _, queue in a.pace(every: .microseconds(1), scheduler: queue) },
+        Joint("windows by time") { a, _, queue in
+            a.windows(of: .milliseconds(8), every: .milliseconds(4), scheduler: queue).map(\.count)
+        },
+        Joint("grouped") { a, _, queue in
+            a.grouped(idleTimeout: .microseconds(100), scheduler: queue, bufferSize: 2) { $0 % 3 }.flatMap {
+                $0.prefix(4)
+            }
+        },
+        Joint("broadcast") { a, _, queue in
+            Deferred {
+                let shared = a.broadcast(subscribers: 2)
+                return shared.merge(with: shared.receive(on: queue).prefix(10))
+            }
+        },
+        Joint("shareWhileSubscribed") { a, _, _ in
+            let shared = a.shareWhileSubscribed(replay: 1)
+            return shared.merge(with: shared)
+        },
         Joint("share") { a, _, _ in
             let shared = a.share()
             return shared.merge(with: shared)

@@ -1,0 +1,28 @@
+import Stream
+import StreamTesting
+import Testing
+
+@Suite struct ObservableObjectTests {
+    final class Model: ObservableObject {
+        let objectWillChange = ObservableObjectPublisher()
+        @Published var announced = 0 { willSet { objectWillChange.send() } }
+        @Published var plain = 0
+    }
+
+    @Test func aChangeThatTheClassAnnouncesItselfFiresOnce() {
+        let model = Model()
+        let recorder = model.objectWillChange.record()
+        model.announced = 1
+        model.announced = 2
+        #expect(recorder.values.count == 2)
+        model.plain = 1
+        #expect(recorder.values.count == 3)
+    }
+
+    @Test func aSubscriberThatAsksForNothingMissesTheSignal() {
+        let model = Model()
+        let recorder = model.objectWillChange.record(demand: .none)
+        model.plain = 1
+        #expect(recorder.values.isEmpty)
+    }
+}

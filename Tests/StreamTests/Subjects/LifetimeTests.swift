@@ -1,0 +1,74 @@
+import Foundation
+import Observation
+import Stream
+import StreamTesting
+import Testing
+
+@Suite struct LifetimeTests {
+    @Observable final class Model: @unchecked Sendable {
+        var level = 0
+    }
+
+    @Test func aSubscriptionKeepsItsSubjectUntilItIsCancelled() {
+        func check<S: Subject<Int, Never>>(_ make: () -> S) {
+            weak var subject: S?
+            let recorder = { (strong: S) in
+                subject = strong
+                return strong.record()
+            }(make())
+            subject?.send(1)
+            #expect(recorder.values.last == 1)
+            recorder.cancel()
+            #expect(subject == nil)
+        }
+        check { PassthroughSubject() }
+        check { CurrentValueSubject(0) }
+        check { ReplaySubject(bufferSize: 2) }
+    }
+
+    @Test func aNestedSendBeforeTheFinishIsTheValue() {
+        let subject = CurrentValueSubject<Int, Never>(0)
+        let token = subject.sink { value in
+            guard value == 1 else { return }
+            subject.send(2)
+            subject.send(completion: .finished)
+        }
+        subject.value = 1
+        #expect(subject.value == 2)
+        token.cancel()
+    }
+
+    @Test func aBagDropsItsFinishedSinks() {
+        let bag = CancellableBag()
+        weak var first: AnyCancellable?
+        for index in 0..<1000 {
+            let token = Just(index).sink { _ in }
+            if index == 0 { first = token }
+            token.store(in: bag)
+        }
+        #expect(first == nil)
+        withExtendedLifetime(bag) {}
+    }
+
+    @Test @MainActor func aCancelledObservationReleasesWhatItCaptured() async {
+        let (model, isFreed) = (Model(), Locked(false))
+        do {
+            let recorder = ObservationPublisher { [token = Token { isFreed.exchange(true) }] in
+                withExtendedLifetime(token) { model.level }
+            }.record()
+            await recorder.waitForValues(1)
+            recorder.cancel()
+        }
+        #expect(await eventually { isFreed.value })
+        withExtendedLifetime(model) {}
+    }
+
+    @Test func aTimerTicksUntilItsConnectionIsCancelled() async {
+        let timer = Timer.publish(every: 0.001, on: .main, in: .common)
+        let recorder = timer.record()
+        let connection = Locked<(any Cancellable)?>(timer.connect())
+        connection.exchange(nil)
+        #expect(await recorder.waitForValues(3).count >= 3)
+        recorder.cancel()
+    }
+}
