@@ -50,6 +50,22 @@ struct RequestPublisherTests {
         #expect(site.requests.count == (isAskedFor ? 2 : 1))
     }
 
+    @Test(arguments: Wire.all)
+    func expandPagesOnDemand(wire: Wire) async throws {
+        let site = try await Site(wire) { $2.respond(text: json(Int($1.target.dropFirst())!)) }
+        let (base, options) = (site.url(), site.options())
+        @Sendable func page(_ number: Int) -> RequestPublisher<Note> {
+            RequestPublisher(url: base.appendingPathComponent("\(number)"), options: options)
+        }
+        let pages = page(1).expand { $0.id < 20 ? page($0.id + 1) : nil }.record(demand: .max(2))
+        try await pages.first(2)
+        // A request of another's gives a page that was fetched too early the time to show.
+        _ = try await page(99).record().end()
+        #expect(site.requests.map(\.target) == ["/1", "/2", "/99"])
+        pages.request(.max(18))
+        #expect(try await pages.end() == nil && pages.ids == Array(1...20) && site.requests.count == 21)
+    }
+
     @Test func waitsForDemandAndStopsWhenCancelled() {
         let reply = request(demand: .none)
         script.wait(100)
