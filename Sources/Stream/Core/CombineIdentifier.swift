@@ -2,7 +2,7 @@ import Synchronization
 
 /// An identity for a subscriber or subscription, including one that is a struct.
 public struct CombineIdentifier: Hashable, CustomStringConvertible, Sendable {
-    private static let lastIssued: Atomic<UInt> = Atomic(1)
+    private static let lastIssued = Atomic<UInt>(1)
 
     @usableFromInline let value: UInt
 

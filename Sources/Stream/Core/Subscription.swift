@@ -13,7 +13,7 @@ public enum Subscriptions {
 }
 
 private final class EmptySubscription: Subscription, Sendable {
-    static let shared: EmptySubscription = EmptySubscription()
+    static let shared = EmptySubscription()
 
     func request(_ demand: Subscribers.Demand) {}
     func cancel() {}

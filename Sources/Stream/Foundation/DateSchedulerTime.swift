@@ -21,7 +21,7 @@ public struct DateSchedulerTime: Strideable, Hashable, Codable, Sendable {
 
         /// Creates a span of `source` seconds, if that is exact.
         public init?<T: BinaryInteger>(exactly source: T) {
-            guard let seconds: TimeInterval = TimeInterval(exactly: source) else { return nil }
+            guard let seconds = TimeInterval(exactly: source) else { return nil }
             self.init(seconds)
         }
 

@@ -32,7 +32,7 @@ extension NotificationCenter {
 
         /// Attaches `subscriber`.
         @inlinable public func receive<S: Subscriber<Notification, Never>>(subscriber: S) {
-            let outlet: Outlet<Notification, Never> = Outlet(subscriber)
+            let outlet = Outlet<Notification, Never>(subscriber)
             let observer: any NSObjectProtocol = center.addObserver(forName: name, object: object, queue: nil) {
                 outlet.sendIfWanted($0)
             }

@@ -35,8 +35,8 @@ extension OperationQueue: Scheduler {
         after date: DateSchedulerTime, interval: DateSchedulerTime.Stride, tolerance: DateSchedulerTime.Stride,
         options: SchedulerOptions?, _ action: @escaping () -> Void
     ) -> any Cancellable {
-        let isBusy: Locked<Bool> = Locked(false)
-        let isCancelled: Locked<Bool> = Locked(false)
+        let isBusy = Locked(false)
+        let isCancelled = Locked(false)
         let timer: any Cancellable = DispatchQueue.global().schedule(
             after: date.onDispatchClock, interval: .seconds(interval.magnitude),
             tolerance: .seconds(tolerance.magnitude), options: nil

@@ -63,7 +63,7 @@ extension RunLoop: Scheduler {
         mode: Mode,
         _ action: @escaping () -> Void
     ) -> Timer {
-        let timer: Timer = Timer(
+        let timer = Timer(
             fire: date.date, interval: interval?.magnitude ?? 0, repeats: interval != nil,
             block: assumingSendable { _ in action() })
         timer.tolerance = tolerance.magnitude

@@ -45,7 +45,7 @@ public struct Record<Output, Failure: Error>: Publisher {
 
     /// Plays what `record` records.
     public init(record: (inout Recording) -> Void) {
-        var recording: Recording = Recording()
+        var recording = Recording()
         record(&recording)
         self.init(recording: recording)
     }

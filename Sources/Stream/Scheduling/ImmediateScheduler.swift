@@ -6,7 +6,7 @@ public struct ImmediateScheduler: Scheduler, Sendable {
     public typealias SchedulerOptions = Never
 
     /// The only instance.
-    public static let shared: ImmediateScheduler = ImmediateScheduler()
+    public static let shared = ImmediateScheduler()
 
     private init() {}
 

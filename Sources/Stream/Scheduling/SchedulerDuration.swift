@@ -52,7 +52,7 @@ public struct SchedulerDuration: SchedulerTimeIntervalConvertible, SignedNumeric
     /// A span in seconds, rounded to a nanosecond. A positive one is never rounded to zero.
     public static func seconds(_ s: Double) -> Self {
         guard !s.isNaN else { return .zero }
-        let count: Int64 = Int64(exactly: (s * Double(nanosecondsPerSecond)).rounded()) ?? (s < 0 ? .min : .max)
+        let count = Int64(exactly: (s * Double(nanosecondsPerSecond)).rounded()) ?? (s < 0 ? .min : .max)
         return Self(nanoseconds: s > 0 ? max(count, 1) : count)
     }
 

@@ -65,7 +65,7 @@ private struct DefaultPublishers {
         let publisher = ObservableObjectPublisher(isDeclaredByItsOwner: false)
     }
 
-    private static let shared: Locked<DefaultPublishers> = Locked(DefaultPublishers())
+    private static let shared = Locked<DefaultPublishers>(DefaultPublishers())
 
     private var entries: [ObjectIdentifier: Entry] = [:]
     private var sweepThreshold: Int = 64
@@ -86,7 +86,7 @@ private struct DefaultPublishers {
                 }
                 table.sweepThreshold = 64 + 2 * table.entries.count
             }
-            let entry: Entry = Entry(owner: owner)
+            let entry = Entry(owner: owner)
             table.entries[ObjectIdentifier(owner)] = entry
             return entry.publisher
         }

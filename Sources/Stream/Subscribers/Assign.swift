@@ -53,7 +53,7 @@ extension Subscribers {
         @inlinable public init(
             object: Root, keyPath: ReferenceWritableKeyPath<Root, Input>, isolation: isolated (any Actor)? = #isolation
         ) {
-            let target: Locked<Root?> = Locked(object)
+            let target = Locked<Root?>(object)
             self.keyPath = keyPath
             self.target = target
             self.sink = Sink(

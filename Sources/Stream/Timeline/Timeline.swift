@@ -35,14 +35,14 @@ public final class Timeline: Sendable {
     }
 
     private struct State {
-        var entries: RingBuffer<Entry> = RingBuffer()
+        var entries = RingBuffer<Entry>()
         var droppedCount: Int = 0
         var lastRank: Int = 0
     }
 
     private let capacity: Int
     private let elapsed: @Sendable () -> SchedulerDuration
-    private let state: Locked<State> = Locked(State())
+    private let state = Locked<State>(State())
 
     /// Creates a timeline in real time, which starts now and keeps the newest `capacity` events of all lanes together.
     public convenience init(capacity: Int = 1000) {
@@ -93,7 +93,7 @@ public final class Timeline: Sendable {
             return state.lastRank
         }
         return { [self] mark in
-            let entry: Entry = Entry(lane: lane, rank: rank, time: max(elapsed(), .zero), mark: mark)
+            let entry = Entry(lane: lane, rank: rank, time: max(elapsed(), .zero), mark: mark)
             state.withLock { state in
                 if state.entries.count == capacity, state.entries.popFirst() != nil { state.droppedCount += 1 }
                 state.entries.append(entry)

@@ -58,7 +58,7 @@ struct TimelineGrid {
     private func lane(named name: String, entries: [Timeline.Entry]) -> Lane {
         var ticks: [[Mark]] = Array(repeating: [], count: columnCount)
         for entry in entries { ticks[Int(entry.time.magnitude / tick - firstTick)].append(entry.mark) }
-        var lane: Lane = Lane(
+        var lane = Lane(
             name: name.printable(),
             events: ticks.map { $0.filter { !$0.isControl || !showsDemand && $0 == .cancel } },
             controls: ticks.map { showsDemand ? $0.filter(\.isControl).addingUpRequests : [] })

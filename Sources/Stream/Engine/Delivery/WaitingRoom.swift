@@ -10,7 +10,7 @@ enum WaitingRoom {
         /// Valid while the thread waits, since the gate is part of an object that the thread holds.
         let gate: UnsafePointer<Gate>
         let thread: UInt
-        let monitor: Monitor = Monitor()
+        let monitor = Monitor()
         var isEntitled: Bool = false
         var isAwake: Bool = false
 
@@ -27,11 +27,11 @@ enum WaitingRoom {
     /// How often a thread may lose the race for a gate before it is entitled to it.
     private static let patience: Int = 3
     /// In order of arrival. There is at most one per thread, so searching is cheap.
-    private static let sleepers: Locked<[Waiter]> = Locked([])
+    private static let sleepers = Locked<[Waiter]>([])
 
     /// Returns true once `thread` owns `gate`, or false at once if waiting would close a cycle.
     static func wait(for gate: UnsafePointer<Gate>, as thread: UInt) -> Bool {
-        let waiter: Waiter = Waiter(gate: gate, thread: thread)
+        let waiter = Waiter(gate: gate, thread: thread)
         var losses: Int = 0
         while true {
             waiter.isEntitled = losses >= patience

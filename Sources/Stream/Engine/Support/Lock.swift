@@ -2,18 +2,19 @@ import Synchronization
 
 /// A lock for short stretches of state, during which no user code may run, not even a `deinit`.
 ///
-/// It is one inline byte, so it costs no allocation. `Synchronization.Mutex` would do, but draws false reports from the
-/// thread sanitizer on Linux.
+/// It is one inline byte. A pthread mutex takes about 60 instructions to lock and unlock, and an allocation for a stable
+/// address; subscribing takes three locks, and its budget has no room for that. `Synchronization.Mutex` would do, but draws
+/// false reports from the thread sanitizer on Linux.
 @usableFromInline struct Lock: ~Copyable, Sendable {
     @usableFromInline enum State: UInt8, AtomicRepresentable, Sendable {
         case free, held, contended
     }
 
     /// Shared by all locks, since a thread that outlasts the spin is rare.
-    private static let sleepers: Monitor = Monitor()
+    private static let sleepers = Monitor()
     private static let spinCount: Int = 200
 
-    @usableFromInline let state: Atomic<State> = Atomic(.free)
+    @usableFromInline let state = Atomic<State>(.free)
 
     @inlinable init() {}
 
@@ -48,7 +49,7 @@ import Synchronization
 
 /// State that is reached only under its lock.
 @usableFromInline package final class Locked<State>: @unchecked Sendable {
-    @usableFromInline let lock: Lock = Lock()
+    @usableFromInline let lock = Lock()
     @usableFromInline @exclusivity(unchecked) var state: State
 
     @inlinable package init(_ state: State) {

@@ -73,7 +73,7 @@ extension Publishers {
 
         /// Attaches `subscriber`.
         @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            let isDropping: Cell<Bool> = Cell(true)
+            let isDropping = Cell<Bool>(true)
             upstream.subscribe(
                 StoppingStage(
                     subscriber,

@@ -50,7 +50,7 @@ extension Publishers {
                 upstream.subscribe(AnySubscriber(receiveSubscription: { $0.cancel() }))
                 return subscriber.receiveOnly(.finished)
             }
-            let count: Cell<Int> = Cell(0)
+            let count = Cell<Int>(0)
             upstream.subscribe(
                 StoppingStage(
                     subscriber,

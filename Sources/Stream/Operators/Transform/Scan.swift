@@ -77,7 +77,7 @@ extension Publishers {
 
         /// Attaches `subscriber`.
         @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            let result: Cell<Output> = Cell(initialResult)
+            let result = Cell<Output>(initialResult)
             upstream.subscribe(
                 StoppingStage(
                     subscriber,
