@@ -8,8 +8,6 @@ import Testing
 /// Each run goes from no demand through a small one to a huge or an unlimited one. The seed picks where it starts, which
 /// of the last two it ends on, and whether the hop is to a real thread.
 @Suite(.serialized) struct CompositionMatrixTests {
-    /// A window of 32 each for the faithful step, the queueing step, a limited `flatMap` inside it, and the probe.
-    static let readAheadLimit = 128
     static let small = 3
 
     @Test(arguments: SourceKind.all) func nothingIsLostAndLittleIsReadAhead(source: SourceKind) async {
@@ -27,22 +25,22 @@ import Testing
     @Test(arguments: SourceKind.all) func combineLatestEndsOnTheNewestAndReadsLittleAhead(source: SourceKind) async {
         for step in Step.faithful {
             let (time, read) = (VirtualScheduler(), Locked(0))
-            let (publisher, send) = source.make(140)
+            let (publisher, send) = source.make(170)
             let counted = publisher.handleEvents(receiveOutput: { _ in read.increment() }).eraseToAnyPublisher()
             let recorder = ints([0]).combineLatest(step.apply(counted, time).receive(on: time), +).record(
                 demand: .max(1))
             time.advance()
             send()
             #expect(await settle(time) { recorder.values.count == 1 }, "\(step.name)")
-            #expect(!source.canWait || read.value <= Self.readAheadLimit, "\(step.name)")
+            #expect(!source.canWait || read.value <= source.readAheadLimit, "\(step.name)")
             recorder.request(.max(.max))
-            #expect(await settle(time) { recorder.isFinished } && recorder.values.last == 139, "\(step.name)")
+            #expect(await settle(time) { recorder.isFinished } && recorder.values.last == 169, "\(step.name)")
         }
     }
 
     private func run(_ source: SourceKind, through steps: [Step], using random: inout SeededGenerator) async {
         let (time, read, isFreed) = (VirtualScheduler(), Locked(0), Locked(false))
-        let count = source.canWait ? Self.readAheadLimit + 10 : 70
+        let count = source.canWait ? source.readAheadLimit + 10 : 70
         let plenty = Bool.random(using: &random) ? Subscribers.Demand.unlimited : .max(.max)
         let first = [.none, .none, .max(Self.small), .max(Self.small), plenty].randomElement(using: &random)!
         let cancels = first != plenty && source.canWait && Int.random(in: 0..<4, using: &random) > 0
@@ -69,7 +67,7 @@ import Testing
             #expect(await settle(time) { recorder.values.count >= Self.small }, name)
             time.advance(by: 2)
             #expect(recorder.values == Array(0..<Self.small), name)
-            #expect(!source.canWait || read.value <= Self.small + Self.readAheadLimit, name)
+            #expect(!source.canWait || read.value <= Self.small + source.readAheadLimit, name)
             if cancels { recorder.cancel() } else { recorder.request(plenty) }
         }
         if !cancels {

@@ -6,11 +6,15 @@ import Testing
 struct SourceKind: Sendable, CustomTestStringConvertible {
     let testDescription: String
     let canWait: Bool
+    /// A window of 32 each for the faithful step, the queueing step, and a limited `flatMap` inside that.
+    var readAheadLimit = 96
     /// Returns the publisher of so many values, and what must be done to send them once it has its subscriber.
     let make: @Sendable (Int) -> (publisher: Ints, send: () -> Void)
 
-    init(waiting name: String, _ make: @escaping @Sendable (Int) -> any Publisher<Int, Boom>) {
+    init(waiting name: String, isProbed: Bool = false, _ make: @escaping @Sendable (Int) -> any Publisher<Int, Boom>) {
         (testDescription, canWait) = (name, true)
+        // A probe answers each request with a whole window, and a merge makes one request ahead of its demand.
+        if isProbed { readAheadLimit += 64 }
         self.make = { (make($0).eraseToAnyPublisher(), {}) }
     }
 
@@ -24,7 +28,7 @@ struct SourceKind: Sendable, CustomTestStringConvertible {
 
     static let all = [
         SourceKind(waiting: "sequence") { ints(0..<$0) },
-        SourceKind(waiting: "a program's own publisher") { Counting(limit: $0) },
+        SourceKind(waiting: "a program's own publisher", isProbed: true) { Counting(limit: $0) },
         SourceKind(waiting: "async sequence") { ints(0..<$0).values.publisher },
         SourceKind(waiting: "channel") { count in
             let channel = ChannelPublisher<Int, Boom>(bufferSize: 4)
