@@ -10,21 +10,27 @@ struct LineSplitter {
     private let maximumLength: Int
     private let endsAtCarriageReturn: Bool
     private var buffer: [UInt8] = []
-    private var lineStart: Int = 0
-    private var scanned: Int = 0
-    private var isFirstLine: Bool = true
-    private var followsCarriageReturn: Bool = false
+    /// Where in the input the buffer starts.
+    private var bufferOffset: Int64
+    private var lineStart = 0
+    private var scanned = 0
+    private var followsCarriageReturn = false
 
     /// LF and CRLF always end a line. With `endsAtCarriageReturn`, so does a CR alone.
-    init(maximumLength: Int, endsAtCarriageReturn: Bool = false) {
+    init(maximumLength: Int, endsAtCarriageReturn: Bool = false, offset: Int64 = 0) {
         self.maximumLength = maximumLength
         self.endsAtCarriageReturn = endsAtCarriageReturn
+        bufferOffset = offset
     }
+
+    /// Where in the input the next line starts.
+    var offset: Int64 { bufferOffset + Int64(lineStart) }
 
     mutating func append(_ bytes: some Sequence<UInt8>) {
         // Moving no more bytes than were consumed keeps the total work linear.
         if lineStart > 0, lineStart >= buffer.count - lineStart {
             buffer.removeFirst(lineStart)
+            bufferOffset = offset
             scanned -= lineStart
             lineStart = 0
         }
@@ -32,7 +38,24 @@ struct LineSplitter {
     }
 
     /// The next complete line, or nil until more bytes are appended.
-    mutating func nextLine() throws(LineTooLong) -> [UInt8]? {
+    mutating func nextLine() throws(LineTooLong) -> [UInt8]? { try nextRange().map { Array(buffer[$0]) } }
+
+    /// What follows the last line ending, if anything. Call it at the end of the input, once `nextLine` gives nil.
+    mutating func unterminatedLine() throws(LineTooLong) -> [UInt8]? {
+        try unterminatedRange().map { Array(buffer[$0]) }
+    }
+
+    /// The next line as text, in which invalid UTF-8 is U+FFFD. Only at the end of the input does it need no ending.
+    mutating func nextText(isAtEnd: Bool) throws(LineTooLong) -> String? {
+        var range = try nextRange()
+        if range == nil, isAtEnd { range = try unterminatedRange() }
+        guard let range else { return nil }
+        return buffer.withUnsafeBufferPointer {
+            String(decoding: UnsafeBufferPointer(rebasing: $0[range]), as: UTF8.self)
+        }
+    }
+
+    private mutating func nextRange() throws(LineTooLong) -> Range<Int>? {
         if followsCarriageReturn, lineStart < buffer.count {
             followsCarriageReturn = false
             if buffer[lineStart] == .lineFeed {
@@ -40,7 +63,7 @@ struct LineSplitter {
                 scanned = lineStart
             }
         }
-        guard let end: Int = findLineEnd() else {
+        guard let end = findLineEnd() else {
             scanned = buffer.count
             // A byte-order mark and the CR of a CRLF may yet be taken off.
             if buffer.count - lineStart - Self.byteOrderMark.count - 1 > maximumLength { throw LineTooLong() }
@@ -50,33 +73,31 @@ struct LineSplitter {
         return try takeLine(upTo: end, resumingAt: end + 1)
     }
 
-    /// What follows the last line ending, if anything. Call it at the end of the input, once `nextLine` gives nil.
-    mutating func unterminatedLine() throws(LineTooLong) -> [UInt8]? {
-        let line: [UInt8] = try takeLine(upTo: buffer.count, resumingAt: buffer.count)
-        return line.isEmpty ? nil : line
+    private mutating func unterminatedRange() throws(LineTooLong) -> Range<Int>? {
+        let range = try takeLine(upTo: buffer.count, resumingAt: buffer.count)
+        return range.isEmpty ? nil : range
     }
 
     private func findLineEnd() -> Int? {
-        let otherEnding: UInt8 = endsAtCarriageReturn ? .carriageReturn : .lineFeed
-        return buffer.withUnsafeBufferPointer { bytes in
-            var index: Int = scanned
+        buffer.withUnsafeBufferPointer { bytes in
+            guard endsAtCarriageReturn else { return bytes.firstIndex(of: .lineFeed, from: scanned) }
+            var index = scanned
             while index < bytes.count {
-                if bytes[index] == .lineFeed || bytes[index] == otherEnding { return index }
+                if bytes[index] == .lineFeed || bytes[index] == .carriageReturn { return index }
                 index += 1
             }
             return nil
         }
     }
 
-    private mutating func takeLine(upTo end: Int, resumingAt next: Int) throws(LineTooLong) -> [UInt8] {
-        var line: ArraySlice<UInt8> = buffer[lineStart..<end]
-        if isFirstLine, line.starts(with: Self.byteOrderMark) { line = line.dropFirst(Self.byteOrderMark.count) }
-        if line.last == .carriageReturn { line = line.dropLast() }
-        isFirstLine = false
+    private mutating func takeLine(upTo end: Int, resumingAt next: Int) throws(LineTooLong) -> Range<Int> {
+        var (first, last) = (lineStart, end)
+        if offset == 0, buffer[..<end].starts(with: Self.byteOrderMark) { first += Self.byteOrderMark.count }
+        if last > first, buffer[last - 1] == .carriageReturn { last -= 1 }
+        guard last - first <= maximumLength else { throw LineTooLong() }
         lineStart = next
         scanned = next
-        guard line.count <= maximumLength else { throw LineTooLong() }
-        return Array(line)
+        return first..<last
     }
 }
 

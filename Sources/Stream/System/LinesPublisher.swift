@@ -1,17 +1,9 @@
 import Dispatch
 
-#if canImport(Darwin)
-    import Darwin
-#elseif canImport(Glibc)
-    import Glibc
-#else
-    import Musl
-#endif
-
-/// Publishes the lines of a file descriptor, such as the keyboard, a pipe or a file, from a thread of its own.
+/// Publishes the lines of a file descriptor, such as the keyboard, a pipe or a file, from a background queue.
 ///
 /// LF and CRLF end a line. A byte-order mark is left out, the last line needs no ending, and invalid UTF-8 becomes
-/// U+FFFD. It never closes the descriptor.
+/// U+FFFD. It never closes the descriptor, and holds no thread while it waits.
 ///
 /// - Demand: reading pauses while there is none. It reads up to 16 KiB ahead, which a cancel discards.
 /// - Completion: finishes at the end of the input, which it notices only with demand.
@@ -30,89 +22,73 @@ public struct LinesPublisher: Publisher, Sendable {
         public var description: String {
             switch self {
             case .lineTooLong(let line, let limit): "Line \(line) is longer than the limit of \(limit) bytes."
-            case .unreadable(let code): "The input could not be read: \(String(cString: strerror(code)))."
+            case .unreadable(let code): "The input could not be read: \(SystemError(code: code).message)."
             }
         }
     }
 
-    private let source: CallbackPublisher<String, Failure>
+    private let fileDescriptor: Int32
+    private let maximumLineLength: Int
 
     /// Creates a publisher of the lines of `fileDescriptor`, by default standard input, each of up to 1 MiB by default.
     public init(fileDescriptor: Int32 = 0, maximumLineLength: Int = 1 << 20) {
         require(maximumLineLength > 0, "LinesPublisher needs a maximumLineLength above zero, not \(maximumLineLength)")
-        source = CallbackPublisher(buffering: .unbounded) { emitter in
-            // Checked first, since the pipe below would take over the number of a closed descriptor.
-            guard fcntl(fileDescriptor, F_GETFD) != -1, let stop: (read: Int32, write: Int32) = makePipe() else {
-                emitter.send(completion: .failure(.unreadable(code: errno)))
-                return {}
-            }
-            let reader: LineReader = LineReader(
-                descriptor: fileDescriptor, stop: stop.read, limit: maximumLineLength, emitter: emitter)
-            emitter.onRequest { reader.monitor.wakeAll() }
-            DispatchQueue(label: "Stream.lines").async { reader.run() }
-            return {
-                close(stop.write)
-                reader.monitor.wakeAll()
-            }
-        }
+        self.fileDescriptor = fileDescriptor
+        self.maximumLineLength = maximumLineLength
     }
 
     /// Attaches `subscriber`.
-    public func receive<S: Subscriber<String, Failure>>(subscriber: S) { source.subscribe(subscriber) }
+    @inlinable public func receive<S: Subscriber<String, Failure>>(subscriber: S) { open(Outlet(subscriber)) }
+
+    @usableFromInline func open(_ outlet: Outlet<String, Failure>) {
+        do {
+            let descriptor = try Descriptor(duplicating: fileDescriptor)
+            let queue = DispatchQueue.forLines()
+            let source = DescriptorLines(descriptor, limit: maximumLineLength)
+            LinePump(from: source, to: outlet, on: AnyScheduler(queue)) { descriptor.whenReadable(on: queue, $0) }
+                .open()
+        } catch {
+            outlet.open()
+            outlet.send(completion: .failure(.unreadable(code: error.code)))
+        }
+    }
 }
 
-/// It blocks in `poll`, which unlike a Dispatch source works on every kind of descriptor.
-private struct LineReader: Sendable {
+private struct DescriptorLines: LineSource {
     private static let chunkSize: Int = 16 << 10
 
-    let descriptor: Int32
-    /// Becomes readable when the stream ends.
-    let stop: Int32
-    let limit: Int
-    let emitter: CallbackPublisher<String, LinesPublisher.Failure>.Emitter
-    let monitor: Monitor = Monitor()
+    private let descriptor: Descriptor
+    private let limit: Int
+    private var splitter: LineSplitter
+    private var count = 0
+    private var isAtEnd = false
 
-    func run() {
-        defer { close(stop) }
-        var splitter: LineSplitter = LineSplitter(maximumLength: limit)
-        var number: Int = 1
-        var isAtEnd: Bool = false
+    init(_ descriptor: Descriptor, limit: Int) {
+        self.descriptor = descriptor
+        self.limit = limit
+        splitter = LineSplitter(maximumLength: limit)
+    }
+
+    mutating func nextLine() throws(LinesPublisher.Failure) -> String? {
         do {
-            while waitForDemand() {
-                if let line: [UInt8] = try isAtEnd ? splitter.unterminatedLine() : splitter.nextLine() {
-                    number += 1
-                    emitter.send(String(decoding: line, as: UTF8.self))
-                } else if !isAtEnd {
-                    let chunk: [UInt8] = try readChunk()
-                    splitter.append(chunk)
-                    isAtEnd = chunk.isEmpty
-                    continue
-                }
-                if isAtEnd { return emitter.send(completion: .finished) }
-            }
+            guard let text = try splitter.nextText(isAtEnd: isAtEnd) else { return nil }
+            count += 1
+            return text
         } catch {
-            emitter.send(
-                completion: .failure(error as? LinesPublisher.Failure ?? .lineTooLong(line: number, limit: limit)))
+            throw .lineTooLong(line: count + 1, limit: limit)
         }
     }
 
-    /// Returns false if the stream ends first.
-    private func waitForDemand() -> Bool {
-        monitor.wait { emitter.hasDemand || emitter.outlet.isClosed }
-        return !emitter.outlet.isClosed
-    }
-
-    /// Returns no bytes at the end of the input, or of the stream.
-    private func readChunk() throws(LinesPublisher.Failure) -> [UInt8] {
-        var chunk: [UInt8] = Array(repeating: 0, count: Self.chunkSize)
-        while true {
-            var watched: [pollfd] = [descriptor, stop].map { pollfd(fd: $0, events: Int16(POLLIN), revents: 0) }
-            if poll(&watched, 2, -1) > 0 {
-                guard watched[1].revents == 0 else { return [] }
-                let count: Int = read(descriptor, &chunk, chunk.count)
-                if count >= 0 { return Array(chunk[..<count]) }
-            }
-            guard errno == EINTR || errno == EAGAIN else { throw .unreadable(code: errno) }
+    mutating func read(afterWaiting: Bool) throws(LinesPublisher.Failure) -> ReadProgress {
+        guard !isAtEnd else { return .ended }
+        guard afterWaiting || descriptor.isReadable else { return .mustWait }
+        do {
+            guard let chunk = try descriptor.bytes(upTo: Self.chunkSize) else { return .mustWait }
+            splitter.append(chunk)
+            isAtEnd = chunk.isEmpty
+            return .advanced
+        } catch {
+            throw .unreadable(code: error.code)
         }
     }
 }

@@ -4,7 +4,7 @@ import Dispatch
     import Darwin
 #elseif canImport(Glibc)
     import Glibc
-#else
+#elseif canImport(Musl)
     import Musl
 #endif
 
@@ -54,7 +54,7 @@ private final class SignalRelay: @unchecked Sendable {
 
     private init() {
         guard let pipe: (read: Int32, write: Int32) = makePipe() else {
-            fatalError("SignalPublisher could not open a pipe: \(String(cString: strerror(errno)))")
+            fatalError("SignalPublisher could not open a pipe: \(SystemError().message)")
         }
         Self.writeEnd = pipe.write
         source = DispatchSource.makeReadSource(fileDescriptor: pipe.read, queue: DispatchQueue(label: "Stream.signals"))
@@ -81,7 +81,7 @@ private final class SignalRelay: @unchecked Sendable {
                     action.__sigaction_u.__sa_handler = handler
                 #elseif canImport(Glibc)
                     action.__sigaction_handler.sa_handler = handler
-                #else
+                #elseif canImport(Musl)
                     action.__sa_handler.sa_handler = handler
                 #endif
                 require(sigaction(signal, &action, &previous) == 0, "SignalPublisher cannot catch signal \(signal)")
@@ -102,7 +102,7 @@ private final class SignalRelay: @unchecked Sendable {
 }
 
 /// Opens a pipe that never blocks and that child processes don't inherit. On failure, `errno` has the cause.
-func makePipe() -> (read: Int32, write: Int32)? {
+private func makePipe() -> (read: Int32, write: Int32)? {
     var ends: [Int32] = [-1, -1]
     guard pipe(&ends) == 0 else { return nil }
     for end in ends {

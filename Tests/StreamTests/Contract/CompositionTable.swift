@@ -30,6 +30,7 @@ struct SourceKind: Sendable, CustomTestStringConvertible {
         SourceKind(waiting: "sequence") { ints(0..<$0) },
         SourceKind(waiting: "a program's own publisher", isProbed: true) { Counting(limit: $0) },
         SourceKind(waiting: "async sequence") { ints(0..<$0).values.publisher },
+        SourceKind(waiting: "file") { numbersFromAFile($0) },
         SourceKind(waiting: "channel") { count in
             let channel = ChannelPublisher<Int, Boom>(bufferSize: 4)
             let sender = Task {

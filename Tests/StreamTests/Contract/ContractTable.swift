@@ -82,15 +82,11 @@ extension PassthroughSubject<Int, Boom> {
     }
 }
 
-/// Never closed, since a cancelled reader may still be on its way to the descriptor.
-private let pipes = Locked<[Pipe]>([])
-
-private func lines(_ count: Int) -> LinesPublisher {
+private func lines(_ count: Int) -> some Publisher<String, LinesPublisher.Failure> & SendableMetatype {
     let pipe = Pipe()
-    pipes.append(pipe)
     pipe.fileHandleForWriting.write(Data(String(repeating: "a\n", count: count).utf8))
     pipe.fileHandleForWriting.closeFile()
-    return LinesPublisher(fileDescriptor: pipe.fileHandleForReading.fileDescriptor)
+    return Deferred { LinesPublisher(fileDescriptor: pipe.fileHandleForReading.fileDescriptor) }
 }
 
 private let ping = Notification.Name("ping")
@@ -119,6 +115,7 @@ let contractTable: [Row] = [
     Row("Timer.publish") { Timer.publish(every: 1e-4, on: .main, in: .common).autoconnect().prefix($0) },
     Row("dataTaskPublisher", each: { _ in URLSession.shared.dataTaskPublisher(for: URL(string: "data:,a")!) }),
     Row("LinesPublisher") { lines($0) },
+    Row("FileTailPublisher") { numbersFromAFile($0) },
     Row("values") { upTo($0).values.publisher },
     Row("values, buffering") { upTo($0).values(buffering: .unbounded).publisher },
     Row("ReplaySubject") { replaying($0) },

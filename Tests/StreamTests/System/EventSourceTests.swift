@@ -57,6 +57,45 @@ import Testing
             await LinesPublisher(fileDescriptor: -1).record().waitForCompletion() == .failure(.unreadable(code: EBADF)))
     }
 
+    @Test func anInputThatIsAlwaysAtItsEndFinishes() async throws {
+        let nothing = try FileHandle(forReadingFrom: URL(fileURLWithPath: "/dev/null"))
+        let recorder = LinesPublisher(fileDescriptor: nothing.fileDescriptor).record()
+        try nothing.close()
+        #expect(await recorder.waitForCompletion() == .finished && recorder.values.isEmpty)
+    }
+
+    /// More pipes than Dispatch has threads to block.
+    @Test func quietPipesHoldNoThreads() async throws {
+        func threadCount() -> Int {
+            (try? FileManager.default.contentsOfDirectory(atPath: "/proc/self/task").count) ?? 0
+        }
+        let before = threadCount()
+        let pipes = (0..<250).map { _ in Pipe() }
+        let recorders = pipes.map { LinesPublisher(fileDescriptor: $0.fileHandleForReading.fileDescriptor).record() }
+        for (pipe, recorder) in zip(pipes, recorders) {
+            try pipe.fileHandleForWriting.write(contentsOf: Data("a\n".utf8))
+            #expect(await recorder.waitForValues(1) == ["a"])
+        }
+        #expect(threadCount() < before + 100)
+        for (pipe, recorder) in zip(pipes, recorders) {
+            try pipe.fileHandleForWriting.close()
+            #expect(await recorder.waitForCompletion() == .finished)
+        }
+    }
+
+    @Test func aPipeIsWatchedAgainAfterEachLineAndLetGoAtACancel() async throws {
+        let pipe = Pipe()
+        let recorder = LinesPublisher(fileDescriptor: pipe.fileHandleForReading.fileDescriptor).record()
+        try pipe.fileHandleForReading.close()
+        for count in 1...500 {
+            try pipe.fileHandleForWriting.write(contentsOf: Data("a\n".utf8))
+            try #require(await recorder.waitForValues(count).count == count)
+        }
+        recorder.cancel()
+        var writer = pollfd(fd: pipe.fileHandleForWriting.fileDescriptor, events: 0, revents: 0)
+        #expect(await eventually { poll(&writer, 1, 0) == 1 })
+    }
+
     @Test func readingPausesWithoutDemand() async throws {
         let url = FileManager.default.temporaryDirectory.appendingPathComponent(UUID().uuidString)
         try String(repeating: "line\n", count: 20_000).write(to: url, atomically: false, encoding: .utf8)

@@ -2,8 +2,10 @@
     import Darwin
 #elseif canImport(Glibc)
     import Glibc
-#else
+#elseif canImport(Musl)
     import Musl
+#else
+    #error("Stream needs the C library of Apple's platforms, glibc or musl. Android, Windows and Wasm are not supported.")
 #endif
 
 /// The system's mutex and condition variable: the one place where Stream puts a thread to sleep.

@@ -1,0 +1,130 @@
+import Dispatch
+
+#if canImport(Darwin)
+    import Darwin
+#elseif canImport(Glibc)
+    import Glibc
+#elseif canImport(Musl)
+    import Musl
+#endif
+
+/// A call into the system failed with this `errno`.
+struct SystemError: Error {
+    var code: Int32 = errno
+
+    var message: String { String(cString: strerror(code)) }
+}
+
+/// An open file of Stream's own. It closes only when released, so nothing can use a number that has been recycled.
+final class Descriptor: Sendable {
+    private let number: Int32
+
+    /// Shares the file, and the place in it, with `original`, which its owner may then close at any time.
+    init(duplicating original: Int32) throws(SystemError) {
+        let number = fcntl(original, F_DUPFD_CLOEXEC, 0)
+        guard number >= 0 else { throw SystemError() }
+        self.number = number
+    }
+
+    /// Returns nil if nothing is at `path`. It does not wait for the writer of a named pipe.
+    init?(reading path: String) throws(SystemError) {
+        guard !path.isEmpty, !path.utf8.contains(0) else { throw SystemError(code: EINVAL) }
+        let number = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)
+        guard number >= 0 else {
+            let error = SystemError()
+            if error.code == ENOENT { return nil }
+            throw error
+        }
+        self.number = number
+    }
+
+    deinit { close(number) }
+
+    func status() throws(SystemError) -> FileStatus {
+        var record = stat()
+        guard fstat(number, &record) == 0 else { throw SystemError() }
+        return FileStatus(record)
+    }
+
+    /// Reads from `offset`, or from where the last read ended. There are no bytes at the end, and nil until more come.
+    func bytes(upTo count: Int, at offset: Int64? = nil) throws(SystemError) -> [UInt8]? {
+        var failure: SystemError?
+        let bytes = [UInt8](unsafeUninitializedCapacity: count) { buffer, filled in
+            repeat {
+                let start = buffer.baseAddress
+                filled = offset.map { pread(number, start, count, off_t($0)) } ?? read(number, start, count)
+            } while filled < 0 && errno == EINTR
+            if filled < 0 { (failure, filled) = (SystemError(), 0) }
+        }
+        guard let failure else { return bytes }
+        if failure.code == EAGAIN { return nil }
+        throw failure
+    }
+
+    /// Whether a read is sure not to wait. Where this is true of an idle file, a Dispatch source might never fire.
+    var isReadable: Bool {
+        #if canImport(Darwin)
+            // There `poll` does not work on devices, such as a terminal, and a Dispatch source does.
+            (try? status().isRegular) ?? true
+        #else
+            var watched = pollfd(fd: number, events: Int16(POLLIN), revents: 0)
+            return poll(&watched, 1, 0) > 0
+        #endif
+    }
+
+    /// Calls `action` once, when there is something to read or the result is cancelled. No thread waits meanwhile.
+    func whenReadable(on queue: DispatchQueue, _ action: @escaping () -> Void) -> AnyCancellable {
+        let source = DispatchSource.makeReadSource(fileDescriptor: number, queue: queue)
+        source.setEventHandler(handler: source.cancel)
+        // Dispatch has let go of the file by then, so it may be closed or watched again.
+        source.setCancelHandler { withExtendedLifetime(self, action) }
+        source.activate()
+        return AnyCancellable { source.cancel() }
+    }
+}
+
+/// What the system knows of a file.
+struct FileStatus: Hashable {
+    let inode: UInt64
+    let size: Int64
+    let modified: Duration
+    let isRegular: Bool
+
+    /// Returns nil if nothing can be seen at `path`.
+    init?(path: String) {
+        var record = stat()
+        guard stat(path, &record) == 0 else { return nil }
+        self.init(record)
+    }
+
+    fileprivate init(_ record: stat) {
+        #if canImport(Darwin)
+            let time = record.st_mtimespec
+        #else
+            let time = record.st_mtim
+        #endif
+        inode = UInt64(record.st_ino)
+        size = Int64(record.st_size)
+        modified = .seconds(time.tv_sec) + .nanoseconds(time.tv_nsec)
+        isRegular = record.st_mode & mode_t(S_IFMT) == mode_t(S_IFREG)
+    }
+}
+
+/// The names in a folder, or none if it cannot be listed.
+func names(inFolder path: String) -> [String] {
+    guard let folder = opendir(path) else { return [] }
+    defer { closedir(folder) }
+    var names: [String] = []
+    while let name = readdir(folder)?.pointer(to: \.d_name) {
+        names.append(String(cString: UnsafeRawPointer(name).assumingMemoryBound(to: CChar.self)))
+    }
+    return names
+}
+
+extension UnsafeBufferPointer<UInt8> {
+    /// The C library's search, which takes many bytes at a step.
+    func firstIndex(of byte: UInt8, from start: Int) -> Int? {
+        guard let baseAddress, let found = memchr(baseAddress + start, Int32(byte), count - start) else { return nil }
+        return UnsafeRawPointer(found) - UnsafeRawPointer(baseAddress)
+    }
+}
