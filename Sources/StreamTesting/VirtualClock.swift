@@ -6,7 +6,7 @@ extension VirtualScheduler {
 
     /// Waits, in real time, until at least `count` actions are waiting. Returns false if `timeout` passes first.
     ///
-    /// A task gets to its `sleep` on another thread, so call this before advancing past the sleep.
+    /// Outside `runningTasks`, a task gets to its `sleep` on another thread, so call this before advancing past the sleep.
     @discardableResult public func waitForPending(_ count: Int = 1, timeout: Duration = .seconds(60)) async -> Bool {
         let deadline: ContinuousClock.Instant = .now + timeout
         while pendingCount < count, ContinuousClock.now < deadline, !Task.isCancelled {

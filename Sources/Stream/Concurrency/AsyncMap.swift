@@ -94,7 +94,7 @@ extension Publishers.AsyncMap: Sendable where Upstream: Sendable {}
         lock.withLock { slots.append(slot) }
         let handle = outlet.addInlet(.end)
         let job: Cell<() async -> Result<Output, Failure>> = Cell(work)
-        let task: Task<Void, Never> = Task { [self] in
+        let task = Tasks.start { [self] in
             let result: Result<Output, Failure> = await job.value()
             _ = handle.finish()
             lock.withLock {

@@ -49,7 +49,7 @@ extension Junction {
         let pending: Locked<Cell<() async -> Void>?> = Locked(Cell(work))
         return { [self] in
             guard let work: Cell<() async -> Void> = pending.exchange(nil) else { return }
-            onClose(Task { await work.value() }.cancel)
+            onClose(Tasks.start { await work.value() }.cancel)
         }
     }
 }

@@ -47,13 +47,14 @@ public struct ClockScheduler<Base: Clock<Duration>>: Scheduler, Sendable {
     private func sleep(
         until date: SchedulerInstant, repeating interval: SchedulerDuration?, tolerance: SchedulerDuration,
         _ action: @escaping () -> Void
-    ) -> Task<Void, any Error> {
+    ) -> Task<Void, Never> {
         let action: @Sendable () -> Void = assumingSendable(action)
-        return Task {
+        return Tasks.start {
             var due: SchedulerDuration = date.offset
             while due < .century {
-                try await clock.sleep(until: origin.advanced(by: due.duration), tolerance: tolerance.duration)
-                try Task.checkCancellation()
+                let deadline = origin.advanced(by: due.duration)
+                guard (try? await clock.sleep(until: deadline, tolerance: tolerance.duration)) != nil, !Task.isCancelled
+                else { return }
                 action()
                 guard let interval else { return }
                 let missed: Int64 = max(0, (now.offset - due).magnitude) / interval.magnitude

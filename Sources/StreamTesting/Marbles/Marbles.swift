@@ -7,6 +7,8 @@ import Stream
 ///         marbles.expect(keys.debounce(for: 3, scheduler: marbles.scheduler), "------b-----c|")
 ///     }
 ///
+/// Stream's tasks, such as those of `asyncMap`, run in the same virtual time.
+///
 /// - Parameters:
 ///   - tick: The time that one `-` stands for.
 ///   - onFailure: Takes the message and line of each failure. By default they go to Swift Testing or XCTest.
@@ -23,8 +25,13 @@ public func withMarbles<Failure>(
             if let onFailure { onFailure(message, location.line) } else { location.reportFailure(message) }
         }
     }
-    try body(marbles)
-    marbles.run()
+    try marbles.scheduler.runningTasks {
+        Result { () throws(Failure) in
+            try body(marbles)
+            marbles.run()
+        }
+    }
+    .get()
 }
 
 /// The publishers and expectations of one marble test. `withMarbles` makes one.
@@ -209,6 +216,8 @@ public final class Marbles: Sendable {
     fileprivate func finish() -> [(String, Location)] {
         let ended: State = state.exchange(State(startActions: nil))
         for subscriber in ended.subscribers { subscriber.cancel() }
+        // A cancelled task has yet to unwind.
+        scheduler.advance()
         return ended.failures
     }
 }

@@ -63,12 +63,14 @@ import Testing
         withExtendedLifetime(model) {}
     }
 
-    @Test func aTimerTicksUntilItsConnectionIsCancelled() async {
-        let timer = Timer.publish(every: 0.001, on: .main, in: .common)
-        let recorder = timer.record()
-        let connection = Locked<(any Cancellable)?>(timer.connect())
-        connection.exchange(nil)
-        #expect(await recorder.waitForValues(3).count >= 3)
-        recorder.cancel()
+    /// In a process of its own, since nothing can stop the timer.
+    @Test func aTimerTicksOnOnceItsConnectionIsReleased() async {
+        await #expect(processExitsWith: .success) {
+            let timer = Timer.publish(every: 0.001, on: .main, in: .common)
+            let recorder = timer.record()
+            let connection = Locked<(any Cancellable)?>(timer.connect())
+            connection.exchange(nil)
+            #expect(await recorder.waitForValues(3).count >= 3)
+        }
     }
 }

@@ -96,7 +96,7 @@ final class FeedCall<Clock: Scheduler & Sendable> {
     private func prepare(with hook: @escaping @Sendable (inout FeedRequest) async throws -> Void) {
         let result = Locked<Result<FeedRequest, FeedError>?>(nil)
         // A hook that never returns must not keep the feed's loop and scheduler alive.
-        let task = Task { [request, weak loop] in
+        let task = Tasks.start { [request, weak loop] in
             var request = request
             do {
                 try await hook(&request)
