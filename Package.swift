@@ -59,11 +59,13 @@ let package: Package = Package(
         .target(name: "StreamCurl", dependencies: ["Stream"]),
         .target(name: "FeedServer", dependencies: ["Stream"], path: "Examples/FeedServer"),
         .executableTarget(name: "live-feed", dependencies: ["Stream", "FeedServer"], path: "Examples/LiveFeed"),
+        .executableTarget(name: "log-shipper", dependencies: ["Stream", "FeedServer"], path: "Examples/LogShipper"),
         .executableTarget(
             name: "feed-benchmarks", dependencies: ["Stream", "StreamCurl", "FeedServer"],
             path: "Tests/Benchmarks/Feeds"),
         .testTarget(
-            name: "StreamHTTPTests", dependencies: ["Stream", "StreamTesting", "StreamCurl", "FeedServer", "live-feed"]),
+            name: "StreamHTTPTests",
+            dependencies: ["Stream", "StreamTesting", "StreamCurl", "FeedServer", "live-feed", "log-shipper"]),
     ],
     swiftLanguageModes: [.v6]
 )

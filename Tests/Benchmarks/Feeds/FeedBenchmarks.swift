@@ -5,7 +5,7 @@ import Stream
     import StreamCurl
 #endif
 
-/// Measures the network feeds against a server in a child process, and fails if a budget is missed.
+/// Measures the network feeds and the following of files, and fails if a budget is missed.
 @main
 enum FeedBenchmarks {
     static var transports: [String: any FeedTransport] {
@@ -19,15 +19,22 @@ enum FeedBenchmarks {
     static func main() throws {
         let arguments = Array(CommandLine.arguments.dropFirst())
         if arguments == ["serve"] { return try BenchmarkServer.serve() }
+        if arguments == ["lines"] { conclude(try withLog(megabytes: 200, measureLineRate)) }
+        if arguments == ["shipper"] { conclude(try withLog(megabytes: 1000, measureShipperMemory)) }
         let workloads = ["rate": measureRate, "stall": measureStall, "flat": measureFlatness]
         guard arguments.count == 2, let workload = workloads[arguments[0]], let transport = transports[arguments[1]]
         else {
             print("usage: feed-benchmarks rate|stall|flat urlsession|curl   (curl needs --traits Curl)")
+            print("       feed-benchmarks lines|shipper                     (shipper needs log-shipper built)")
             exit(2)
         }
         let server = try BenchmarkServer()
         let isWithinBudget = workload(server, transport)
         server.stop()
+        conclude(isWithinBudget)
+    }
+
+    static func conclude(_ isWithinBudget: Bool) -> Never {
         print(isWithinBudget ? "within budget" : "OVER BUDGET")
         exit(isWithinBudget ? 0 : 1)
     }

@@ -18,7 +18,6 @@ func measureRate(server: BenchmarkServer, transport: any FeedTransport) -> Bool 
     let rounds = (0..<15).map { _ in
         (bare: rate { loop(url, count: count) }, feed: rate { poll(url, count: count, transport: transport) })
     }
-    func median(_ values: [Double]) -> Double { values.sorted()[values.count / 2] }
     let ratio = median(rounds.map { $0.feed / $0.bare })
     print("bare URLSession loop: \(Int(median(rounds.map(\.bare)))) requests/s")
     print("long polling: \(Int(median(rounds.map(\.feed)))) requests/s")
@@ -80,8 +79,10 @@ private func poll(
     subscription.cancel()
 }
 
-private func megabytes(_ field: String) -> Double {
-    let status = (try? String(contentsOfFile: "/proc/self/status", encoding: .utf8)) ?? ""
+func median(_ values: [Double]) -> Double { values.sorted()[values.count / 2] }
+
+func megabytes(_ field: String, ofProcess id: Int32 = getpid()) -> Double {
+    let status = (try? String(contentsOfFile: "/proc/\(id)/status", encoding: .utf8)) ?? ""
     let kibibytes = status.split(separator: "\n").first { $0.hasPrefix(field) }.flatMap {
         Double($0.filter(\.isNumber))
     }

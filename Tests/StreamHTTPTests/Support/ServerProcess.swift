@@ -79,8 +79,8 @@ final class ChildProcess {
     var output: String { folder.read(name + ".out") }
     var errors: String { folder.read(name + ".err") }
 
-    func kill() {
-        if process.isRunning { Foundation.kill(process.processIdentifier, SIGKILL) }
+    func kill(with signal: Int32 = SIGKILL) {
+        if process.isRunning { Foundation.kill(process.processIdentifier, signal) }
     }
 
     @discardableResult

@@ -1,0 +1,91 @@
+import FeedServer
+import Foundation
+import Stream
+
+private let lineSize = 100
+
+/// Runs `workload` on a temporary log of 100-byte lines, one in twenty of which is an error.
+func withLog(megabytes: Int, _ workload: (_ log: URL, _ lineCount: Int) throws -> Bool) throws -> Bool {
+    let folder = FileManager.default.temporaryDirectory.appendingPathComponent("stream-\(UUID().uuidString)")
+    try FileManager.default.createDirectory(at: folder, withIntermediateDirectories: true)
+    defer { try? FileManager.default.removeItem(at: folder) }
+    let lines = (0..<1_000_000 / lineSize).map { index in
+        "12:00:00 web-\(index % 7) \(index % 20 == 0 ? "ERROR" : "INFO") request \(index)"
+            .padding(toLength: lineSize - 1, withPad: " .", startingAt: 0) + "\n"
+    }
+    let (log, block) = (folder.appendingPathComponent("app.log"), Data(lines.joined().utf8))
+    try Data().write(to: log)
+    let file = try FileHandle(forWritingTo: log)
+    for _ in 0..<megabytes { try file.write(contentsOf: block) }
+    return try workload(log, lines.count * megabytes)
+}
+
+/// Following a file must reach half the lines a second of a `getline` loop that makes the same strings.
+func measureLineRate(log: URL, lineCount: Int) -> Bool {
+    func seconds(_ countBytes: () -> Int) -> Double {
+        ContinuousClock().measure { precondition(countBytes() == lineCount * (lineSize - 1)) } / .seconds(1)
+    }
+    let rounds = (0..<7).map { _ in
+        (
+            bytes: seconds { loop(over: log) { $0.count } },
+            strings: seconds { loop(over: log) { String(decoding: $0, as: UTF8.self).utf8.count } },
+            tail: seconds { follow(log, lineCount: lineCount) }
+        )
+    }
+    let ratio = median(rounds.map { $0.strings / $0.tail })
+    print("FileTailPublisher: \(Int(Double(lineCount) / median(rounds.map(\.tail)))) lines/s")
+    print("against a getline loop that makes no strings: \(Int(median(rounds.map { $0.bytes / $0.tail }) * 100))%")
+    print("against one that does: \(Int(ratio * 100))% (budget: 50% or more)")
+    return ratio >= 0.5
+}
+
+/// The example must stay under 64 MB while its server stalls, and while it then ships the whole log.
+func measureShipperMemory(log: URL, lineCount: Int) throws -> Bool {
+    let (stallEnd, received, done) = (Date(timeIntervalSinceNow: 10), Locked(0), DispatchSemaphore(value: 0))
+    let server = try LoopbackServer { request, connection in
+        Thread.sleep(until: stallEnd)
+        // Each line adds its quotes and a comma, and has lost its ending.
+        let total = received.withLock {
+            $0 += request.body.count / (lineSize + 2)
+            return $0
+        }
+        connection.respond(204)
+        if total >= lineCount { done.signal() }
+    }
+    defer { server.stop() }
+    let shipper = Process()
+    shipper.executableURL = Bundle.main.bundleURL.appendingPathComponent("log-shipper")
+    shipper.arguments = [log.path, server.url().absoluteString, log.path + ".state"]
+    shipper.standardOutput = FileHandle.nullDevice
+    try shipper.run()
+    defer {
+        kill(shipper.processIdentifier, SIGKILL)
+        shipper.waitUntilExit()
+    }
+    Thread.sleep(until: stallEnd)
+    print("peak after a 10 s stall: \(megabytes("VmHWM", ofProcess: shipper.processIdentifier)) MB")
+    let isComplete = done.wait(timeout: .now() + 600) == .success
+    let peak = megabytes("VmHWM", ofProcess: shipper.processIdentifier)
+    print("peak after \(received.withLock { $0 }) lines, in \(Int(-stallEnd.timeIntervalSinceNow)) s: \(peak) MB")
+    print("budget: all \(lineCount) lines, under 64 MB")
+    return isComplete && peak < 64
+}
+
+private func loop(over log: URL, _ measure: (UnsafeRawBufferPointer) -> Int) -> Int {
+    guard let file = fopen(log.path, "r") else { return 0 }
+    var (line, capacity, total) = (UnsafeMutablePointer<CChar>?.none, 0, 0)
+    while case let count = getline(&line, &capacity, file), count > 0 {
+        total += measure(UnsafeRawBufferPointer(start: line, count: count - 1))
+    }
+    free(line)
+    fclose(file)
+    return total
+}
+
+private func follow(_ log: URL, lineCount: Int) -> Int {
+    let (total, done) = (Locked(0), DispatchSemaphore(value: 0))
+    let subscription = FileTailPublisher(path: log.path).prefix(lineCount).reduce(0) { $0 + $1.text.utf8.count }
+        .sink(receiveCompletion: { _ in done.signal() }, receiveValue: { total.exchange($0) })
+    withExtendedLifetime(subscription) { done.wait() }
+    return total.withLock { $0 }
+}
