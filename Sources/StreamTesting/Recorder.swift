@@ -131,7 +131,8 @@ public final class Recorder<Input, Failure: Error>: Subscriber, Cancellable, Sen
                 return state.lastWaiter
             }
             guard let waiter else { return continuation.resume() }
-            timer = queue.schedule(after: queue.now.advanced(by: SchedulerDuration(timeout)), interval: 1) { [state] in
+            let deadline = queue.now.advanced(by: .seconds(timeout / .seconds(1)))
+            timer = queue.schedule(after: deadline, interval: 1) { [state] in
                 Self.wake(waiter, in: state)
             }
         }

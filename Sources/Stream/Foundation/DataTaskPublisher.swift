@@ -6,13 +6,14 @@ import Foundation
 
 extension URLSession {
     /// Returns a publisher that loads a URL for each subscriber.
-    public func dataTaskPublisher(for url: URL) -> DataTaskPublisher {
+    @_disfavoredOverload public func dataTaskPublisher(for url: URL) -> URLSession.Stream::DataTaskPublisher {
         dataTaskPublisher(for: URLRequest(url: url))
     }
 
     /// Returns a publisher that sends a request for each subscriber.
-    public func dataTaskPublisher(for request: URLRequest) -> DataTaskPublisher {
-        DataTaskPublisher(request: request, session: self)
+    @_disfavoredOverload public func dataTaskPublisher(for request: URLRequest) -> URLSession.Stream::DataTaskPublisher
+    {
+        .init(request: request, session: self)
     }
 
     /// Publishes the body and the response of one request, whatever its status, on the session's delegate queue.

@@ -64,9 +64,11 @@ public struct DateSchedulerTime: Strideable, Hashable, Codable, Sendable {
 
     /// The point that lies `n` later.
     public func advanced(by n: Stride) -> Self { Self(date.addingTimeInterval(n.magnitude)) }
+}
 
+extension Date {
     /// The same moment on Dispatch's clock.
     var onDispatchClock: DispatchQueue.SchedulerTimeType {
-        DispatchQueue.SchedulerTimeType(.now()).advanced(by: .seconds(date.timeIntervalSinceNow))
+        DispatchQueue.SchedulerTimeType(.now()).advanced(by: .seconds(timeIntervalSinceNow))
     }
 }

@@ -5,8 +5,10 @@ extension NotificationCenter {
     ///
     /// - Demand: a notification that finds no demand is dropped.
     /// - Completion: never.
-    public func publisher(for name: Notification.Name, object: AnyObject? = nil) -> NotificationCenter.Publisher {
-        Publisher(center: self, name: name, object: object)
+    @_disfavoredOverload public func publisher(for name: Notification.Name, object: AnyObject? = nil)
+        -> NotificationCenter.Stream::Publisher
+    {
+        .init(center: self, name: name, object: object)
     }
 
     /// The result of `publisher(for:object:)`.

@@ -7,11 +7,11 @@ extension Timer {
     ///
     /// - Demand: a subscriber with no demand misses the tick.
     /// - Completion: never, not even when disconnected.
-    public static func publish(
+    @_disfavoredOverload public static func publish(
         every interval: TimeInterval, tolerance: TimeInterval? = nil, on runLoop: RunLoop, in mode: RunLoop.Mode,
         options: RunLoop.SchedulerOptions? = nil
-    ) -> TimerPublisher {
-        TimerPublisher(interval: interval, tolerance: tolerance, runLoop: runLoop, mode: mode, options: options)
+    ) -> Timer.Stream::TimerPublisher {
+        .init(interval: interval, tolerance: tolerance, runLoop: runLoop, mode: mode, options: options)
     }
 
     /// The result of `Timer.publish`. One timer runs for as long as any connection lasts.

@@ -1,6 +1,6 @@
 extension Optional {
     /// Publishes the wrapped value, if there is one, and then finishes.
-    @inlinable public var publisher: Optional<Wrapped>.Publisher { Publisher(self) }
+    @_disfavoredOverload @inlinable public var publisher: Optional<Wrapped>.Stream::Publisher { .init(self) }
 
     /// The publisher of an optional.
     public struct Publisher: Stream::Publisher {
@@ -26,7 +26,7 @@ extension Optional {
 
 extension Result {
     /// Publishes the value and then finishes, or fails at once.
-    @inlinable public var publisher: Result<Success, Failure>.Publisher { Publisher(self) }
+    @_disfavoredOverload @inlinable public var publisher: Result<Success, Failure>.Stream::Publisher { .init(self) }
 
     /// The publisher of a result.
     public struct Publisher: Stream::Publisher {
@@ -57,7 +57,7 @@ extension Result {
     }
 }
 
-extension Optional.Publisher: Sendable where Wrapped: Sendable {}
-extension Optional.Publisher: Equatable where Wrapped: Equatable {}
-extension Result.Publisher: Sendable where Success: Sendable {}
-extension Result.Publisher: Equatable where Success: Equatable, Failure: Equatable {}
+extension Optional.Stream::Publisher: Sendable where Wrapped: Sendable {}
+extension Optional.Stream::Publisher: Equatable where Wrapped: Equatable {}
+extension Result.Stream::Publisher: Sendable where Success: Sendable {}
+extension Result.Stream::Publisher: Equatable where Success: Equatable, Failure: Equatable {}

@@ -3,7 +3,9 @@ extension Sequence {
     ///
     /// - Demand: produces on request, so the sequence may be endless. It reads one element ahead, so that finishing needs
     ///   no demand.
-    @inlinable public var publisher: Publishers.Sequence<Self, Never> { Publishers.Sequence(sequence: self) }
+    @_disfavoredOverload @inlinable public var publisher: Publishers.Sequence<Self, Never> {
+        Publishers.Sequence(sequence: self)
+    }
 }
 
 extension Publishers {
