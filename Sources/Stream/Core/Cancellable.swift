@@ -50,7 +50,9 @@ public final class AnyCancellable: Cancellable, Hashable, @unchecked Sendable {
     }
 
     // Inlinable, so that a token that never leaves its function needs no allocation.
-    @inlinable deinit { cancel() }
+    @inlinable deinit {
+        if !isCancelled.load(ordering: .relaxed) { cancel() }
+    }
 
     var isOver: Bool { isCancelled.load(ordering: .relaxed) || work?.isOver == true }
 

@@ -115,12 +115,12 @@ extension Subscribers {
 
         /// Asks for everything. A second subscription is cancelled.
         @inlinable @inline(__always) public func receive(subscription: any Subscription) {
-            let link = Link.to(subscription)
             lock.lock()
             let isFirst = phase == .waiting
-            if isFirst { (upstream, phase) = (link, .attached) }
+            if isFirst { (upstream, phase) = (.to(subscription), .attached) }
             lock.unlock()
-            if isFirst { link.request(.unlimited) } else { link.cancel() }
+            // The caller keeps the subscription alive, where the link would have to be retained.
+            if isFirst { subscription.request(.unlimited) } else { subscription.cancel() }
         }
 
         /// Calls the closure for values.
@@ -177,7 +177,7 @@ extension Subscribers {
             if uses.wrappingAdd(-1, ordering: .releasing).newValue < 0 { freeClosuresIfUnused() }
         }
 
-        @inlinable func silence() {
+        @inlinable @inline(__always) func silence() {
             if uses.bitwiseOr(Self.closed, ordering: .releasing).oldValue == 0 { freeClosuresIfUnused() }
             queue?.close()
         }

@@ -101,7 +101,7 @@ import Synchronization
     }
 
     /// Takes `member` off the list if it is there. Call it behind the gate.
-    private func unlink(_ member: SubjectSubscription) {
+    @inline(__always) private func unlink(_ member: SubjectSubscription) {
         let reference = Unmanaged.passUnretained(member)
         guard member.previous != nil || first?.toOpaque() == reference.toOpaque() else { return }
         let (previous, next) = (member.previous.take(), member.next.take())
@@ -110,14 +110,14 @@ import Synchronization
         reference.release()
     }
 
-    final func remove(_ member: SubjectSubscription) {
+    @inline(__always) final func remove(_ member: SubjectSubscription) {
         guard gate.enterIfFree() else { return removeLater(member) }
         unlink(member)
         leave()
         member.leave(completes: false)
     }
 
-    private func removeLater(_ member: SubjectSubscription) {
+    @inline(never) private func removeLater(_ member: SubjectSubscription) {
         lock.withLock {
             addToBacklog {
                 self.unlink(member)
