@@ -83,9 +83,15 @@ private func loop(over log: URL, _ measure: (UnsafeRawBufferPointer) -> Int) -> 
 }
 
 private func follow(_ log: URL, lineCount: Int) -> Int {
-    let (total, done) = (Locked(0), DispatchSemaphore(value: 0))
-    let subscription = FileTailPublisher(path: log.path).prefix(lineCount).reduce(0) { $0 + $1.text.utf8.count }
-        .sink(receiveCompletion: { _ in done.signal() }, receiveValue: { total.exchange($0) })
+    let done = DispatchSemaphore(value: 0)
+    // The sink's calls never overlap, and `done` orders them before the total is read.
+    nonisolated(unsafe) var (lines, total) = (0, 0)
+    let subscription = FileTailPublisher(path: log.path).sink { _ in
+        done.signal()
+    } receiveValue: { line in
+        (lines, total) = (lines + 1, total + line.text.utf8.count)
+        if lines == lineCount { done.signal() }
+    }
     withExtendedLifetime(subscription) { done.wait() }
-    return total.withLock { $0 }
+    return total
 }

@@ -67,9 +67,12 @@ extension FeedRequest {
 }
 
 extension String {
-    fileprivate var isHTTPToken: Bool {
-        !isEmpty && utf8.allSatisfy { $0 > 0x20 && $0 < 0x7F && !#""(),/:;<=>?@[\]{}"#.utf8.contains($0) }
+    /// A bit for each ASCII character that a name may have. Every request tests each byte of its names, twice.
+    private static let tokenCharacters: UInt128 = (0x21..<0x7F as Range<UInt8>).reduce(0) { bits, byte in
+        #""(),/:;<=>?@[\]{}"#.utf8.contains(byte) ? bits : bits | 1 << byte
     }
+
+    fileprivate var isHTTPToken: Bool { !isEmpty && utf8.allSatisfy { Self.tokenCharacters >> $0 & 1 == 1 } }
 }
 
 private struct RefusedExchange: FeedExchange {
