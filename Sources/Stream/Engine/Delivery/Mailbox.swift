@@ -4,7 +4,7 @@ import Synchronization
 ///
 /// Elements travel in batches, each with one scheduled drain. A thread extends its batch only while it has opened no
 /// other since, in any mailbox. So its posts to several mailboxes on one serial queue are handled in the order made.
-@usableFromInline final class Mailbox<Element>: Link, @unchecked Sendable {
+@usableFromInline final class Mailbox<Element>: TypedLink, @unchecked Sendable {
     @usableFromInline typealias Letter = (element: Element, opensBatch: Bool)
 
     /// How often one drain comes back for more of a batch, before it lets other work have the executor.
@@ -22,12 +22,13 @@ import Synchronization
     @usableFromInline let gate: Gate
     @usableFromInline @exclusivity(unchecked) var taken: RingBuffer<Letter>
 
-    @inlinable override init() {
+    @inlinable init() {
         lock = Lock()
         pending = RingBuffer()
         dueBatches = AtomicDemand()
         gate = Gate()
         taken = RingBuffer()
+        super.init { unsafeDowncast($0, to: Mailbox.self).close() }
     }
 
     /// Returns true if the caller must schedule a drain.
@@ -58,7 +59,7 @@ import Synchronization
     }
 
     /// Discards what is waiting, and all that is posted later.
-    @usableFromInline override func cancel() {
+    @inlinable func close() {
         dueBatches.close()
         release(lock.withLock { pending.takeAll() })
         gate.drain { discardTaken() }

@@ -5,7 +5,8 @@
 #elseif canImport(Musl)
     import Musl
 #else
-    #error("Stream needs the C library of Apple's platforms, glibc or musl. Android, Windows and Wasm are not supported.")
+    #error(
+        "Stream needs the C library of Apple's platforms, glibc or musl. Android, Windows and Wasm are not supported.")
 #endif
 
 /// The system's mutex and condition variable: the one place where Stream puts a thread to sleep.

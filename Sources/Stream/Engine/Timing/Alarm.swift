@@ -2,22 +2,23 @@
 ///
 /// A step keeps its own deadline, and moves it for each value at no cost. It asks the alarm to ring by then; when that
 /// rings early, because the deadline has moved, it asks again. The lock guards the state.
-@usableFromInline final class Alarm<Context: Scheduler>: Link, @unchecked Sendable {
+@usableFromInline final class Alarm<Context: Scheduler>: TypedLink, @unchecked Sendable {
     @usableFromInline typealias Time = Context.SchedulerTimeType
+    @usableFromInline typealias Action = Callback<(alarm: Alarm, time: Time)>
 
-    private let scheduler: Context
-    private let tolerance: Time.Stride
-    private let options: Context.SchedulerOptions?
-    @usableFromInline let lock = Lock()
+    @usableFromInline let scheduler: Context
+    @usableFromInline let tolerance: Time.Stride
+    @usableFromInline let options: Context.SchedulerOptions?
+    @usableFromInline let lock: Lock
     /// When it will ring, if it is set.
     @usableFromInline @exclusivity(unchecked) var date: Time?
-    private var setting = 0
-    private var timer: (any Cancellable)?
+    @usableFromInline @exclusivity(unchecked) var setting: Int
+    @usableFromInline @exclusivity(unchecked) var timer: (any Cancellable)?
     /// Nil once cancelled.
-    private var action: Callback<(alarm: Alarm, time: Time)>?
+    @usableFromInline @exclusivity(unchecked) var action: Action?
 
     /// `action` runs on the scheduler, with the time that has been reached. The alarm is cancelled with `owner`.
-    @usableFromInline init(
+    @inlinable init(
         on scheduler: Context, tolerance: Time.Stride? = nil, options: Context.SchedulerOptions? = nil,
         endingWith owner: LinkSet, action: @escaping (Alarm, Time) -> Void
     ) {
@@ -25,7 +26,9 @@
         self.tolerance = tolerance ?? scheduler.minimumTolerance
         self.options = options
         self.action = Callback { action($0.alarm, $0.time) }
-        super.init()
+        lock = Lock()
+        (date, setting, timer) = (nil, 0, nil)
+        super.init { unsafeDowncast($0, to: Alarm.self).switchOff() }
         owner.add(self)
     }
 
@@ -34,10 +37,7 @@
         if lock.withLock({ date.map { $0 > deadline } ?? true }) { set(for: deadline) }
     }
 
-    @usableFromInline override var isOver: Bool { lock.withLock { action == nil } }
-
-    /// Switches it off for good.
-    @usableFromInline override func cancel() {
+    @inlinable func switchOff() {
         let (timer, action) = lock.withLock {
             setting += 1
             return (self.timer.take(), self.action.take())
@@ -46,7 +46,7 @@
         release(action)
     }
 
-    @usableFromInline func set(for deadline: Time) {
+    @inlinable @inline(never) func set(for deadline: Time) {
         let (setting, replaced): (Int?, (any Cancellable)?) = lock.withLock {
             guard action != nil, date.map({ $0 > deadline }) ?? true else { return (nil, nil) }
             date = deadline
@@ -68,8 +68,8 @@
         if !isCurrent { timer.cancel() }
     }
 
-    private func fire(_ expected: Int, setFor deadline: Time) {
-        let (timer, action): ((any Cancellable)?, Callback<(alarm: Alarm, time: Time)>?) = lock.withLock {
+    @inlinable func fire(_ expected: Int, setFor deadline: Time) {
+        let (timer, action): ((any Cancellable)?, Action?) = lock.withLock {
             guard setting == expected else { return (nil, nil) }
             setting += 1
             date = nil
