@@ -1,7 +1,7 @@
 // swift-tools-version: 6.3
 import PackageDescription
 
-let package: Package = Package(
+let package = Package(
     name: "Stream",
     // `Synchronization.Atomic` and the typed failures of `AsyncSequence` set these minimums.
     platforms: [.macOS(.v15), .iOS(.v18), .tvOS(.v18), .watchOS(.v11), .visionOS(.v2)],

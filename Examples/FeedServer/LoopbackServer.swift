@@ -11,7 +11,7 @@ package final class LoopbackServer: Sendable {
     /// Starts listening, on a free port unless given one.
     package init(port: Int = 0, handler: @escaping Handler) throws {
         let listener: Socket = try Socket.listening(onLoopbackPort: port)
-        let acceptor: Acceptor = Acceptor(listener: listener, handler: handler)
+        let acceptor = Acceptor(listener: listener, handler: handler)
         self.port = listener.localPort
         self.acceptor = acceptor
         Thread.detachNewThread { acceptor.run() }
@@ -21,7 +21,7 @@ package final class LoopbackServer: Sendable {
 
     /// The URL of a path, which may have a query.
     package func url(_ path: String = "/") -> URL {
-        guard let url: URL = URL(string: "http://127.0.0.1:\(port)\(path)") else {
+        guard let url = URL(string: "http://127.0.0.1:\(port)\(path)") else {
             preconditionFailure("\(path) is not a URL path")
         }
         return url
@@ -46,7 +46,7 @@ package final class LoopbackServer: Sendable {
 
 private final class Acceptor: Sendable {
     /// Nil once the server has stopped.
-    let connections: Locked<[ObjectIdentifier: Socket]?> = Locked([:])
+    let connections = Locked<[ObjectIdentifier: Socket]?>([:])
     private let listener: Socket
     private let handler: LoopbackServer.Handler
 
@@ -74,7 +74,7 @@ private final class Acceptor: Sendable {
     }
 
     private func serve(_ socket: Socket) {
-        let connection: ServerConnection = ServerConnection(socket: socket)
+        let connection = ServerConnection(socket: socket)
         while let request: ServerRequest = connection.readRequest() { handler(request, connection) }
         _ = connections.withLock { $0?.removeValue(forKey: ObjectIdentifier(socket)) }
     }

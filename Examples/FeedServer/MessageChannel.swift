@@ -3,7 +3,7 @@ import Foundation
 /// A log of JSON messages, served by long polling. A message's `ETag` is its number, counted from 1.
 // Unchecked: `condition` protects `messages`.
 package final class MessageChannel: @unchecked Sendable {
-    private let condition: NSCondition = NSCondition()
+    private let condition = NSCondition()
     private let holdTime: TimeInterval
     private var messages: [Data] = []
 
@@ -26,13 +26,13 @@ package final class MessageChannel: @unchecked Sendable {
             return connection.respond(202)
         }
         let tag: String = request.headers["If-None-Match"] ?? "0"
-        guard let seen: Int = Int(tag.filter { $0 != "\"" }), seen >= 0 else { return connection.respond(400) }
+        guard let seen = Int(tag.filter { $0 != "\"" }), seen >= 0 else { return connection.respond(400) }
         guard let message: Data = message(at: seen) else { return connection.respond(304) }
         connection.respond(headers: ["Content-Type": "application/json", "ETag": "\"\(seen + 1)\""], body: message)
     }
 
     private func message(at index: Int) -> Data? {
-        let deadline: Date = Date(timeIntervalSinceNow: holdTime)
+        let deadline = Date(timeIntervalSinceNow: holdTime)
         condition.lock()
         defer { condition.unlock() }
         while index >= messages.count {

@@ -15,7 +15,7 @@ package final class ServerConnection {
     private static let maximumRequestSize: Int = 32 << 20
 
     private let socket: Socket
-    private var unread: Data = Data()
+    private var unread = Data()
     private var isOpen: Bool = true
 
     init(socket: Socket) {
@@ -69,7 +69,7 @@ package final class ServerConnection {
     }
 
     func readRequest() -> ServerRequest? {
-        let blankLine: Data = Data("\r\n\r\n".utf8)
+        let blankLine = Data("\r\n\r\n".utf8)
         while isOpen, unread.range(of: blankLine) == nil { readMore() }
         guard isOpen, let end: Range<Int> = unread.range(of: blankLine) else { return nil }
         let lines: [String] = String(decoding: unread[..<end.lowerBound], as: UTF8.self).components(separatedBy: "\r\n")
@@ -79,12 +79,12 @@ package final class ServerConnection {
             guard let colon: String.Index = line.firstIndex(of: ":") else { return nil }
             headers[String(line[..<colon])] = String(line[colon...].dropFirst().drop { $0 == " " })
         }
-        let length: Int = Int(headers["Content-Length"] ?? "0") ?? -1
+        let length = Int(headers["Content-Length"] ?? "0") ?? -1
         guard words.count == 3, (0...Self.maximumRequestSize).contains(length) else { return nil }
         unread = Data(unread[end.upperBound...])
         while isOpen, unread.count < length { readMore() }
         guard isOpen else { return nil }
-        let body: Data = Data(unread.prefix(length))
+        let body = Data(unread.prefix(length))
         unread = Data(unread.dropFirst(length))
         return ServerRequest(method: String(words[0]), target: String(words[1]), headers: headers, body: body)
     }

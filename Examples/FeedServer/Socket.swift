@@ -3,7 +3,7 @@ import Foundation
 /// A blocking TCP socket. It closes only when released, so no thread can use a descriptor that has been recycled.
 final class Socket: Sendable {
     #if os(Linux)
-        private static let streamType: Int32 = Int32(SOCK_STREAM.rawValue)
+        private static let streamType = Int32(SOCK_STREAM.rawValue)
     #else
         private static let streamType: Int32 = SOCK_STREAM
     #endif
@@ -37,9 +37,9 @@ final class Socket: Sendable {
     ) throws -> Socket {
         let descriptor: Int32 = socket(AF_INET, streamType, 0)
         guard descriptor >= 0 else { throw lastError }
-        let opened: Socket = Socket(descriptor: descriptor)
+        let opened = Socket(descriptor: descriptor)
         opened.set(SO_REUSEADDR, level: SOL_SOCKET, to: 1 as Int32)
-        var address: sockaddr_in = sockaddr_in()
+        var address = sockaddr_in()
         address.sin_family = sa_family_t(AF_INET)
         address.sin_port = UInt16(port).bigEndian
         address.sin_addr.s_addr = (0x7F00_0001 as UInt32).bigEndian
@@ -48,7 +48,7 @@ final class Socket: Sendable {
     }
 
     var localPort: Int {
-        var address: sockaddr_in = sockaddr_in()
+        var address = sockaddr_in()
         _ = Self.withAddress(&address) { getsockname(descriptor, $0, $1) }
         return Int(UInt16(bigEndian: address.sin_port))
     }
@@ -56,13 +56,13 @@ final class Socket: Sendable {
     func accept() -> Socket? {
         let accepted: Int32 = Foundation.accept(descriptor, nil, nil)
         guard accepted >= 0 else { return nil }
-        let socket: Socket = Socket(descriptor: accepted)
+        let socket = Socket(descriptor: accepted)
         socket.set(TCP_NODELAY, level: Int32(IPPROTO_TCP), to: 1 as Int32)
         return socket
     }
 
     func waitForInput(seconds: Double) -> Bool {
-        var request: pollfd = pollfd(fd: descriptor, events: Int16(POLLIN), revents: 0)
+        var request = pollfd(fd: descriptor, events: Int16(POLLIN), revents: 0)
         return Self.retryingInterruptions { Int(poll(&request, 1, Int32(seconds * 1000))) } > 0
     }
 
@@ -113,7 +113,7 @@ final class Socket: Sendable {
         _ address: inout sockaddr_in,
         _ call: (UnsafeMutablePointer<sockaddr>, UnsafeMutablePointer<socklen_t>) -> Int32
     ) -> Int32 {
-        var size: socklen_t = socklen_t(MemoryLayout<sockaddr_in>.size)
+        var size = socklen_t(MemoryLayout<sockaddr_in>.size)
         return withUnsafeMutablePointer(to: &address) { pointer in
             pointer.withMemoryRebound(to: sockaddr.self, capacity: 1) { call($0, &size) }
         }

@@ -17,8 +17,8 @@ private struct Reading: Codable {
 
 /// Long-polls an embedded server, and prints its readings between the ticks of a timer.
 func runDemonstration() async throws {
-    let channel: MessageChannel = MessageChannel()
-    let server: LoopbackServer = try LoopbackServer(handler: channel.handle)
+    let channel = MessageChannel()
+    let server = try LoopbackServer(handler: channel.handle)
     let weather: AnyCancellable = RepeatingTimerPublisher(interval: 0.3, queue: DispatchQueue(label: "weather"))
         .compactMap { try? JSONEncoder().encode(Reading.random()) }
         .sink { channel.publish($0) }

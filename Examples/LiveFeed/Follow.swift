@@ -4,8 +4,8 @@ import Synchronization
 
 /// Prints each message of the feed at `url`.
 func follow(_ url: URL, arguments: Arguments) async throws {
-    let contact: ServerContact = ServerContact()
-    let options: FeedOptions = FeedOptions(
+    let contact = ServerContact()
+    let options = FeedOptions(
         decoder: VerbatimDecoder(),
         retry: .exponential(shouldRetry: contact.shouldRetry),
         onStateChange: contact.note
@@ -27,7 +27,7 @@ func follow(_ url: URL, arguments: Arguments) async throws {
 /// Retries for ever once the server has answered. Until then a few failures suggest a mistyped URL.
 private final class ServerContact: Sendable {
     /// Nil once the server has answered.
-    private let triesLeft: Mutex<Int?> = Mutex(3)
+    private let triesLeft = Mutex<Int?>(3)
 
     func shouldRetry(_ error: any Error) -> Bool {
         guard let error: FeedError = error as? FeedError, error.isTransient else { return false }

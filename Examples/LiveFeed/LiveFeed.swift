@@ -4,7 +4,7 @@ import Foundation
 enum LiveFeed {
     static func main() async {
         do {
-            let arguments: Arguments = try Arguments(CommandLine.arguments.dropFirst())
+            let arguments = try Arguments(CommandLine.arguments.dropFirst())
             if arguments.wantsHelp {
                 Terminal.printLine(Arguments.help)
             } else if let url: URL = arguments.url {

@@ -9,7 +9,7 @@ enum Keyboard {
     /// Publishes each byte as it is typed. The terminal is out of line mode for exactly as long as the subscription lasts.
     static var bytes: CallbackPublisher<UInt8, Never> {
         CallbackPublisher(buffering: .unbounded) { emitter in
-            var original: termios = termios()
+            var original = termios()
             tcgetattr(STDIN_FILENO, &original)
             var keyByKey: termios = original
             // Without ISIG, Ctrl-Z cannot hand the shell a terminal that is still in this mode.

@@ -18,20 +18,20 @@ func fail(_ message: String, status: Int32) -> Never {
 }
 
 @MainActor final class Search {
-    private let bag: CancellableBag = CancellableBag()
-    private var screen: Screen = Screen()
+    private let bag = CancellableBag()
+    private var screen = Screen()
 
     func followKeyboard() {
         // Caught before the terminal's mode changes, so that no signal can leave it changed.
         SignalPublisher(SIGINT, SIGTERM, SIGHUP, SIGQUIT).sink { self.quit(status: 128 + $0) }.store(in: bag)
 
-        let texts: PassthroughSubject<String, Never> = PassthroughSubject()
+        let texts = PassthroughSubject<String, Never>()
         texts.sink { self.screen.text = $0 }.store(in: bag)
         texts.search { _ in Task { @MainActor in self.screen.cancelledCount += 1 } }
             .sink { self.screen.results = $0 }
             .store(in: bag)
 
-        var field: TextField = TextField()
+        var field = TextField()
         Keyboard.bytes.sink { _ in
             self.quit(status: 0)
         } receiveValue: { byte in
@@ -74,6 +74,6 @@ if let argument: String = CommandLine.arguments.dropFirst().first {
     exit(0)
 }
 
-let search: Search = Search()
+let search = Search()
 if isatty(STDIN_FILENO) == 1 && isatty(STDOUT_FILENO) == 1 { search.followKeyboard() } else { search.followLines() }
 dispatchMain()

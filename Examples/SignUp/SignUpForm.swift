@@ -31,5 +31,5 @@ final class SignUpForm {
     private(set) lazy var confirmed: Validation<String> = $confirmation.matching(
         $password, errorMessage: "The passwords differ")
 
-    private(set) lazy var whole: FormValidation = FormValidation(freeName, $email, $website, $password, confirmed)
+    private(set) lazy var whole = FormValidation(freeName, $email, $website, $password, confirmed)
 }

@@ -35,7 +35,7 @@ func show(_ text: String, terminator: String = "\n") {
             fail("the input ended without a valid answer for \"\(label)\"", status: 1)
         }
         // A file from Windows may start with a byte-order mark.
-        let answer: String = String(line.trimmingPrefix("\u{FEFF}"))
+        let answer = String(line.trimmingPrefix("\u{FEFF}"))
         if isatty(STDIN_FILENO) == 0 { show(isSecret ? String(repeating: "*", count: answer.count) : answer) }
         set(answer)
         for await state in field.statePublisher.values {
@@ -52,7 +52,7 @@ if let argument: String = CommandLine.arguments.dropFirst().first {
     exit(0)
 }
 
-let form: SignUpForm = SignUpForm()
+let form = SignUpForm()
 // A window would enable its button here.
 let readiness: AnyCancellable = form.whole.canSubmit.sink { if $0 { show("The form is ready to submit.") } }
 

@@ -13,7 +13,7 @@
     /// proxy variables.
     public final class CurlTransport: FeedTransport {
         /// The transport that feeds use by default. It trusts the system's certificate authorities.
-        public static let shared: CurlTransport = CurlTransport(client: .shared)
+        public static let shared = CurlTransport(client: .shared)
 
         private let client: CurlClient
 

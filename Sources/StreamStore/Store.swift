@@ -29,7 +29,7 @@ public final class Store: Sendable {
         guard lockTimeout >= 0 else {
             throw StoreError(.misuse, "lockTimeout must be zero or more seconds, not \(lockTimeout)")
         }
-        let schema: Schema = try Schema(entities: entities, migrations: migrations)
+        let schema = try Schema(entities: entities, migrations: migrations)
         let file: StoreFile? = try location.file.map(StoreFile.init)
         // Read first when there is no file yet, so that a bad bundled file leaves nothing behind.
         let archive: Archive? = try file?.size == nil ? location.seed.map { try Archive($0, schema: schema) } : nil
@@ -94,7 +94,7 @@ public final class Store: Sendable {
     }
 
     private func replaceContents(with url: URL, includingUnlisted: Bool) throws {
-        let archive: Archive = try Archive(url, schema: database.schema)
+        let archive = try Archive(url, schema: database.schema)
         try writer.replaceContents { try archive.load(into: $0, includingUnlisted: includingUnlisted) }
     }
 

@@ -76,7 +76,7 @@ extension StoreError {
 
     /// Judges by the nearest folder above `path` that exists.
     private static func isInReadOnlyFolder(_ path: String) -> Bool {
-        var folder: URL = URL(filePath: path).deletingLastPathComponent()
+        var folder = URL(filePath: path).deletingLastPathComponent()
         while folder.pathComponents.count > 1, !FileManager.default.fileExists(atPath: folder.path) {
             folder.deleteLastPathComponent()
         }

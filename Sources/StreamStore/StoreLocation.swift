@@ -7,7 +7,7 @@ public struct StoreLocation: Hashable, Sendable {
     let seed: URL?
 
     /// Memory that belongs to one store alone.
-    public static let inMemory: StoreLocation = StoreLocation(file: nil, seed: nil)
+    public static let inMemory = StoreLocation(file: nil, seed: nil)
 
     /// A file, which is created along with its folder if need be.
     public static func file(_ url: URL) -> StoreLocation {

@@ -37,7 +37,7 @@ final class Agenda {
     }
 
     func add(at date: Int64, every interval: Int64?, _ action: @escaping () -> Void) -> Job {
-        let job: Job = Job(interval: interval, action: action)
+        let job = Job(interval: interval, action: action)
         lastOrder += 1
         enqueue(job, at: date < now ? now : date, order: lastOrder)
         count += 1

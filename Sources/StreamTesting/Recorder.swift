@@ -6,7 +6,7 @@ extension Publisher {
     public func record(demand: Subscribers.Demand = .unlimited, demandPerValue: Subscribers.Demand = .none) -> Recorder<
         Output, Failure
     > {
-        let recorder: Recorder<Output, Failure> = Recorder(demand: demand, demandPerValue: demandPerValue)
+        let recorder = Recorder<Output, Failure>(demand: demand, demandPerValue: demandPerValue)
         subscribe(recorder)
         return recorder
     }

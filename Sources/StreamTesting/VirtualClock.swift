@@ -45,8 +45,8 @@ public struct VirtualClock: Clock {
     public func sleep(until deadline: Instant, tolerance: Duration? = nil) async throws {
         try Task.checkCancellation()
         guard deadline > now else { return }
-        let date: SchedulerInstant = SchedulerInstant(offset: SchedulerDuration(deadline.offset))
-        let alarm: CallbackPublisher<Void, Never> = CallbackPublisher(buffering: .oldest(1)) { emitter in
+        let date = SchedulerInstant(offset: SchedulerDuration(deadline.offset))
+        let alarm = CallbackPublisher<Void, Never>(buffering: .oldest(1)) { emitter in
             let job: any Cancellable = scheduler.schedule(after: date, interval: .seconds(.infinity)) {
                 emitter.send(())
             }

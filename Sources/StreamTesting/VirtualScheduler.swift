@@ -22,7 +22,7 @@ public final class VirtualScheduler: Scheduler, Sendable {
         }
     }
 
-    private let agenda: Locked<Agenda> = Locked(Agenda())
+    private let agenda = Locked<Agenda>(Agenda())
 
     /// Creates a scheduler at time zero.
     public init() {}

@@ -65,8 +65,8 @@ extension Publishers.AsyncMap: Sendable where Upstream: Sendable {}
 
     @usableFromInline let outlet: Outlet<Output, Failure>
     @usableFromInline let inlet: Inlet
-    private let lock: Lock = Lock()
-    private var slots: RingBuffer<Slot> = RingBuffer()
+    private let lock = Lock()
+    private var slots = RingBuffer<Slot>()
     private var freePlaces: Int
     /// The subscriber's demand that has not been passed on yet.
     private var demand: Subscribers.Demand = .none
@@ -90,10 +90,10 @@ extension Publishers.AsyncMap: Sendable where Upstream: Sendable {}
     }
 
     @usableFromInline func start(_ work: @escaping () async -> Result<Output, Failure>) {
-        let slot: Slot = Slot(nil)
+        let slot = Slot(nil)
         lock.withLock { slots.append(slot) }
         let handle = outlet.addInlet(.end)
-        let job: Cell<() async -> Result<Output, Failure>> = Cell(work)
+        let job = Cell<() async -> Result<Output, Failure>>(work)
         let task = Tasks.start { [self] in
             let result: Result<Output, Failure> = await job.value()
             _ = handle.finish()

@@ -5,8 +5,8 @@
     /// The lock guards all of its state.
     @usableFromInline final class Inbox: Subscriber, @unchecked Sendable {
         @usableFromInline let inlet = Inlet()
-        @usableFromInline let lock: Lock = Lock()
-        @usableFromInline @exclusivity(unchecked) var values: RingBuffer<Output> = RingBuffer()
+        @usableFromInline let lock = Lock()
+        @usableFromInline @exclusivity(unchecked) var values = RingBuffer<Output>()
         @usableFromInline @exclusivity(unchecked) var completion: Subscribers.Completion<Failure>?
         @usableFromInline @exclusivity(unchecked) var sleepers: [CheckedContinuation<Void, Never>] = []
 
@@ -60,7 +60,7 @@
         }
     }
 
-    @usableFromInline let inbox: Inbox = Inbox()
+    @usableFromInline let inbox = Inbox()
 
     @inlinable init<P: Publisher<Output, Failure>>(_ publisher: P) {
         publisher.subscribe(inbox)
@@ -87,7 +87,7 @@
 
     @usableFromInline func stop() {
         inbox.inlet.cancel()
-        var discarded: RingBuffer<Output> = RingBuffer()
+        var discarded = RingBuffer<Output>()
         inbox.update {
             discarded = inbox.values.takeAll()
             if inbox.completion == nil { inbox.completion = .finished }

@@ -11,7 +11,7 @@ public struct ClockScheduler<Base: Clock<Duration>>: Scheduler, Sendable {
 
     private let clock: Base
     private let origin: Base.Instant
-    private let queue: ActorQueue = ActorQueue(Runner())
+    private let queue = ActorQueue(Runner())
 
     /// Creates a scheduler on `clock`.
     public init(_ clock: Base) {

@@ -14,19 +14,19 @@ public struct FeedError: Error, CustomStringConvertible, LocalizedError {
         public let description: String
 
         /// The connection failed, dropped or timed out, or the server's certificate was refused.
-        public static let transport: Kind = Kind(description: "transport")
+        public static let transport = Kind(description: "transport")
         /// The server answered with a status that the feed does not accept, or a redirect that it cannot follow.
-        public static let status: Kind = Kind(description: "status")
+        public static let status = Kind(description: "status")
         /// A message could not be decoded.
-        public static let decoding: Kind = Kind(description: "decoding")
+        public static let decoding = Kind(description: "decoding")
         /// A message is larger than `FeedOptions.maximumMessageSize`.
-        public static let messageTooLarge: Kind = Kind(description: "messageTooLarge")
+        public static let messageTooLarge = Kind(description: "messageTooLarge")
         /// The subscriber fell behind by `FeedOptions.bufferLimit`, and the feed could neither pause nor resume.
-        public static let bufferOverflow: Kind = Kind(description: "bufferOverflow")
+        public static let bufferOverflow = Kind(description: "bufferOverflow")
         /// The request cannot be sent as it is.
-        public static let invalidRequest: Kind = Kind(description: "invalidRequest")
+        public static let invalidRequest = Kind(description: "invalidRequest")
         /// `FeedOptions.prepareRequest` threw, or did not return within the timeout.
-        public static let preparation: Kind = Kind(description: "preparation")
+        public static let preparation = Kind(description: "preparation")
     }
 
     /// The sort of thing that went wrong.
@@ -99,7 +99,7 @@ extension FeedError {
     }
 
     private static func redact(_ url: URL) -> String {
-        guard var components: URLComponents = URLComponents(url: url, resolvingAgainstBaseURL: true) else { return "?" }
+        guard var components = URLComponents(url: url, resolvingAgainstBaseURL: true) else { return "?" }
         // Without a host there is no telling which part is the secret, as in "user:password@host/path".
         guard components.host != nil else { return components.scheme.map { "\($0):…" } ?? "…" }
         // A parameter with no "=" is all value.

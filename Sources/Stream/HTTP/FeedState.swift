@@ -6,11 +6,11 @@ public struct FeedState: Sendable, CustomStringConvertible {
         public let description: String
 
         /// The first request, or the first after a wait, has not been answered yet.
-        public static let connecting: Phase = Phase(description: "connecting")
+        public static let connecting = Phase(description: "connecting")
         /// The server has answered. A long poll stays open from one poll to the next.
-        public static let open: Phase = Phase(description: "open")
+        public static let open = Phase(description: "open")
         /// The connection failed or ended, and the feed will make another.
-        public static let waitingToRetry: Phase = Phase(description: "waiting to retry")
+        public static let waitingToRetry = Phase(description: "waiting to retry")
     }
 
     /// What the feed is doing.

@@ -44,7 +44,7 @@ public struct RetryPolicy: Sendable {
         require(maximumDelay >= 0, "maximumDelay must be zero or more seconds, not \(maximumDelay)")
         require(jitter >= 0 && jitter <= 1, "jitter must be from 0 to 1, not \(jitter)")
         require(maximumRetries >= 0, "maximumRetries must be zero or more, not \(maximumRetries)")
-        let shared: Locked<any RandomNumberGenerator & Sendable> = Locked(generator)
+        let shared = Locked<any RandomNumberGenerator & Sendable>(generator)
         return RetryPolicy(
             initialDelay: initialDelay,
             multiplier: multiplier,

@@ -44,13 +44,13 @@ public struct SignalPublisher: Publisher, Sendable {
 ///
 /// The pipe and its source never change, and the lock guards the rest.
 private final class SignalRelay: @unchecked Sendable {
-    static let shared: SignalRelay = SignalRelay()
+    static let shared = SignalRelay()
     /// Written once, before any handler is installed.
     nonisolated(unsafe) private static var writeEnd: Int32 = -1
 
-    let signals: PassthroughSubject<Int32, Never> = PassthroughSubject()
+    let signals = PassthroughSubject<Int32, Never>()
     private let source: any DispatchSourceRead
-    private let caught: Locked<[Int32: (users: Int, previous: sigaction)]> = Locked([:])
+    private let caught = Locked<[Int32: (users: Int, previous: sigaction)]>([:])
 
     private init() {
         guard let pipe: (read: Int32, write: Int32) = makePipe() else {
@@ -68,14 +68,14 @@ private final class SignalRelay: @unchecked Sendable {
     func retain(_ signal: Int32) {
         let handler: @convention(c) (Int32) -> Void = { signal in
             let interruptedError: Int32 = errno
-            var number: UInt8 = UInt8(truncatingIfNeeded: signal)
+            var number = UInt8(truncatingIfNeeded: signal)
             _ = write(SignalRelay.writeEnd, &number, 1)
             errno = interruptedError
         }
         caught.withLock { caught in
             if caught[signal] == nil {
-                var action: sigaction = sigaction()
-                var previous: sigaction = sigaction()
+                var action = sigaction()
+                var previous = sigaction()
                 action.sa_flags = SA_RESTART
                 #if canImport(Darwin)
                     action.__sigaction_u.__sa_handler = handler

@@ -6,7 +6,7 @@
 /// of a query without sorting, come in order of id. A key path that is not among the entity's `fields` is an
 /// error when the query runs.
 public struct Query<Root: Entity>: Sendable {
-    private(set) var selection: Selection = Selection()
+    private(set) var selection = Selection()
 
     /// Creates a query for every entity of a type.
     public init() {}

@@ -124,7 +124,7 @@ final class Connection: @unchecked Sendable {
     }
 
     private func error(for code: Int32) -> StoreError {
-        let detail: String = String(cString: sqlite3_errmsg(handle))
+        let detail = String(cString: sqlite3_errmsg(handle))
         switch code {
         case SQLITE_NOTADB: return .notAStore(name)
         case SQLITE_CORRUPT: return StoreError(.corrupt, "\(name): the file is corrupt (\(detail))")

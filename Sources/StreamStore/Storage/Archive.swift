@@ -5,7 +5,7 @@ struct Archive {
     private let connection: Connection
 
     init(_ url: URL, schema: Schema) throws {
-        let file: StoreFile = try StoreFile(url)
+        let file = try StoreFile(url)
         // SQLite deletes the log of an empty file as soon as it reads it.
         if file.size == 0 { throw StoreError.notAStore(file.path) }
         let original: Connection = try file.openUntouched()
@@ -28,13 +28,13 @@ struct Archive {
     func load(into session: Session, includingUnlisted: Bool) throws {
         var layouts: [EntityLayout] = session.schema.layouts
         if includingUnlisted {
-            let listed: Set<String> = Set(layouts.map(\.name))
+            let listed = Set<String>(layouts.map(\.name))
             let stored: [String] = try connection.rows("SELECT name FROM entities") { $0.text(0) }
             let unlisted = stored.filter { !listed.contains($0) }.map(EntityLayout.init(name:))
             for layout in unlisted { try session.deleteAll(layout) }
             layouts += unlisted
         }
-        let coder: RowCoder = RowCoder(source: connection.name)
+        let coder = RowCoder(source: connection.name)
         for layout in layouts {
             guard let table = try Table(layout.name, in: connection) else { continue }
             try connection.run("SELECT id, body FROM \(table.name)") { row in

@@ -3,7 +3,7 @@ import Foundation
 /// Writes a backup beside its destination and then renames it, so the destination is never half written.
 enum Backup {
     static func write(_ database: Database, to url: URL) throws {
-        let file: StoreFile = try StoreFile(url)
+        let file = try StoreFile(url)
         guard isReplaceable(file) else {
             throw StoreError(.fileSystem, "\(file.path): a file that is not an earlier backup is in the way")
         }
@@ -41,7 +41,7 @@ enum Backup {
 
     /// A private store's backup is private too.
     private static func permissions(of database: Database) -> mode_t {
-        var status: stat = stat()
+        var status = stat()
         guard let file = database.file, stat(file.path, &status) == 0 else { return 0o644 }
         return status.st_mode & 0o666 | 0o600
     }

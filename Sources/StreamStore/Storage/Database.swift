@@ -14,9 +14,9 @@ final class Database: @unchecked Sendable {
     let file: StoreFile?
     private let lockTimeout: TimeInterval
     private let writer: Connection
-    private let writerLock: NSRecursiveLock = NSRecursiveLock()
+    private let writerLock = NSRecursiveLock()
     private var isWriting: Bool = false
-    private let idleReaders: Locked<[Connection]> = Locked([])
+    private let idleReaders = Locked<[Connection]>([])
 
     /// Opens the database, and calls `firstContents` if it has to be created.
     init(file: StoreFile?, schema: Schema, lockTimeout: TimeInterval, firstContents: (Session) throws -> Void) throws {

@@ -4,7 +4,7 @@ internal import Stream
 /// Turns entities into rows and back, for one transaction or snapshot.
 final class RowCoder {
     private let source: String
-    private let decoder: JSONDecoder = JSONDecoder()
+    private let decoder = JSONDecoder()
     private lazy var encoder: JSONEncoder = Self.makeEncoder(formatting: .withoutEscapingSlashes)
     private lazy var keyEncoder: JSONEncoder = Self.makeEncoder(formatting: [.withoutEscapingSlashes, .sortedKeys])
 
@@ -21,7 +21,7 @@ final class RowCoder {
         do {
             let json: Data = try keyEncoder.encode(id)
             if json.first == UInt8(ascii: "\"") { return .comparable(try decoder.decode(String.self, from: json)) }
-            let text: String = String(decoding: json, as: UTF8.self)
+            let text = String(decoding: json, as: UTF8.self)
             if let number = Int64(text) { return .integer(number) }
             if let number = UInt64(text) { return .unsigned(number) }
             return .blob(Data(text.composed.utf8))
@@ -52,7 +52,7 @@ final class RowCoder {
     }
 
     private static func makeEncoder(formatting: JSONEncoder.OutputFormatting) -> JSONEncoder {
-        let encoder: JSONEncoder = JSONEncoder()
+        let encoder = JSONEncoder()
         encoder.outputFormatting = formatting
         return encoder
     }

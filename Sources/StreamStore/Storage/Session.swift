@@ -23,7 +23,7 @@ final class Session: @unchecked Sendable {
 
     private let purpose: Purpose
     private let thread: pthread_t = pthread_self()
-    private let isOpen: Atomic<Bool> = Atomic(true)
+    private let isOpen = Atomic<Bool>(true)
     /// An error that left an operation half done. It fails the transaction even if the block catches it.
     private var fatalFailure: (any Error)?
     private var insertions: [String: (sql: String, table: Table)] = [:]
@@ -49,7 +49,7 @@ final class Session: @unchecked Sendable {
     static func join<Value>(
         _ purpose: Purpose, on connection: Connection, schema: Schema, _ body: (Session) throws -> Value
     ) throws -> Value {
-        let session: Session = Session(purpose, on: connection, schema: schema)
+        let session = Session(purpose, on: connection, schema: schema)
         defer { session.isOpen.store(false, ordering: .releasing) }
         let value: Value = try body(session)
         if let failure = session.fatalFailure { throw failure }

@@ -42,7 +42,7 @@ struct StoreFile: Sendable {
         let isLogAlone: Bool = hasLog && !hasLogIndex
         let options: String = isLogAlone ? "vfs=unix-none" : hasLog ? "readonly_shm=1" : "immutable=1"
         let address: String = URL(filePath: path).absoluteString + "?" + options
-        let connection: Connection = try Connection(
+        let connection = try Connection(
             address: address, name: path, isReadOnly: true, lockTimeout: 5)
         connection.keepLogOnClose(true)
         if isLogAlone { try connection.run("PRAGMA locking_mode = EXCLUSIVE") }

@@ -51,7 +51,7 @@ struct Table {
     /// Takes the id, the body and the values of `fields`.
     func insertSQL(for fields: [FieldDeclaration]) throws -> String {
         let names: String = try fields.map { ", " + (try column(for: $0)) }.joined()
-        let placeholders: String = String(repeating: ", ?", count: fields.count)
+        let placeholders = String(repeating: ", ?", count: fields.count)
         return "INSERT OR REPLACE INTO \(name) (id, body\(names)) VALUES (?, ?\(placeholders))"
     }
 
@@ -108,7 +108,7 @@ struct Table {
         try connection.run(
             "INSERT INTO fields (entity, name, filled, has_index) VALUES (?, ?, 0, 0)",
             [.integer(number), .comparable(fieldName)])
-        let column: Column = Column(number: try connection.integer("SELECT last_insert_rowid()"))
+        let column = Column(number: try connection.integer("SELECT last_insert_rowid()"))
         try connection.run("ALTER TABLE \(name) ADD COLUMN \(column.name)")
         return column
     }

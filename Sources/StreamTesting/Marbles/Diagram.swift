@@ -16,7 +16,7 @@ struct Diagram {
         let reason: String
 
         var description: String {
-            let line: String = String(text.map { $0.isWhitespace ? " " : $0 })
+            let line = String(text.map { $0.isWhitespace ? " " : $0 })
             return "Malformed diagram at column \(column): \(reason)\n\(line)\n"
                 + String(repeating: " ", count: column - 1) + "^"
         }
@@ -26,7 +26,7 @@ struct Diagram {
 
     /// `objection` gives the reason, if there is one, why a mark that is well formed cannot be used.
     init(_ text: String, kind: Kind, objection: (Mark) -> String? = { _ in nil }) throws(Malformed) {
-        var scanner: Scanner = Scanner(text: text, rest: text[...])
+        var scanner = Scanner(text: text, rest: text[...])
         var groupColumn: Int?
         var hasEnded: Bool = false
         while let character: Character = scanner.next() {
@@ -80,7 +80,7 @@ struct Diagram {
             case _ where character == "[" || Mark.isBareName(character):
                 let name: String = character == "[" ? try bracketedName() : String(character)
                 guard kind == .controls else { return .value(name) }
-                if let count: Int = Int(name), count > 0 { return .request(.max(count)) }
+                if let count = Int(name), count > 0 { return .request(.max(count)) }
                 throw fault("a request is a number above zero, or *", at: start)
             case (.events, _): throw fault("'\(character)' is not one of - | # ( ), a letter, a digit or a [name]")
             case (.controls, _): throw fault("'\(character)' is not one of - ^ * ! ( ), a digit or a [number]")

@@ -8,7 +8,7 @@ final class MarbleLog: Sendable {
 
     private let scheduler: VirtualScheduler
     private let tick: SchedulerDuration
-    private let entries: Locked<[(time: Int64, mark: Mark)]> = Locked([])
+    private let entries = Locked<[(time: Int64, mark: Mark)]>([])
 
     init(scheduler: VirtualScheduler, tick: SchedulerDuration) {
         self.scheduler = scheduler
@@ -28,7 +28,7 @@ final class MarbleLog: Sendable {
         var betweenTicks: Set<Int> = []
         var notes: [String] = []
         for (time, mark) in entries.withLock({ $0 }) {
-            let index: Int = Int(clamping: time / tick.magnitude)
+            let index = Int(clamping: time / tick.magnitude)
             marks[index, default: []].append(mark)
             if time % tick.magnitude != 0 { betweenTicks.insert(index) }
             if case .failure(let error) = mark { notes.append("# is \(error)") }

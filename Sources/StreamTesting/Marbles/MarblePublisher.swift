@@ -38,7 +38,7 @@ extension Marbles {
     ) -> MarblePublisher<Output, Failure> {
         let script: Script<Output, Failure> = script(diagram, values, error, Location(fileID, filePath, line, column))
         let source: Deferred<ReplaySubject<Output, Failure>> = Deferred { [self] in
-            let subject: ReplaySubject<Output, Failure> = ReplaySubject(bufferSize: .max)
+            let subject = ReplaySubject<Output, Failure>(bufferSize: .max)
             play(script, into: subject)
             return subject
         }
@@ -55,7 +55,7 @@ extension Marbles {
         fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: Int = #line, column: Int = #column
     ) -> MarblePublisher<Output, Failure> {
         let script: Script<Output, Failure> = script(diagram, values, error, Location(fileID, filePath, line, column))
-        let subject: PassthroughSubject<Output, Failure> = PassthroughSubject()
+        let subject = PassthroughSubject<Output, Failure>()
         atStart { [self] in play(script, into: subject, from: SchedulerInstant()) }
         return MarblePublisher(source: subject.eraseToAnyPublisher(), log: makeLog())
     }

@@ -19,7 +19,7 @@ public func withMarbles<Failure>(
     _ body: (Marbles) throws(Failure) -> Void
 ) throws(Failure) {
     require(tick > .zero, "withMarbles needs a tick above zero, not \(tick)")
-    let marbles: Marbles = Marbles(tick: tick)
+    let marbles = Marbles(tick: tick)
     defer {
         for (message, location) in marbles.finish() {
             if let onFailure { onFailure(message, location.line) } else { location.reportFailure(message) }
@@ -49,9 +49,9 @@ public final class Marbles: Sendable {
     private static let extraTicks: Int = 1000
 
     /// The scheduler to give to the operators under test.
-    public let scheduler: VirtualScheduler = VirtualScheduler()
+    public let scheduler = VirtualScheduler()
     private let tick: SchedulerDuration
-    private let state: Locked<State> = Locked(State())
+    private let state = Locked<State>(State())
 
     fileprivate init(tick: SchedulerDuration) {
         self.tick = tick
@@ -65,7 +65,7 @@ public final class Marbles: Sendable {
         _ publisher: P, _ diagram: String, error: P.Failure? = nil, subscriber: String = "*",
         fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: Int = #line, column: Int = #column
     ) {
-        let location: Location = Location(fileID, filePath, line, column)
+        let location = Location(fileID, filePath, line, column)
         observe(publisher, read(diagram, kind: .events, at: location), error, subscriber, location) { "\($0)" }
     }
 
@@ -75,7 +75,7 @@ public final class Marbles: Sendable {
         subscriber: String = "*",
         fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: Int = #line, column: Int = #column
     ) where P.Output: Equatable {
-        let location: Location = Location(fileID, filePath, line, column)
+        let location = Location(fileID, filePath, line, column)
         let expected: Diagram = read(diagram, kind: .events, at: location) { mark in
             if case .value(let name) = mark, values[name] == nil {
                 "values: has no entry for \(mark.symbol)"
@@ -101,7 +101,7 @@ public final class Marbles: Sendable {
         on source: MarblePublisher<Output, Failure>, _ diagram: String,
         fileID: StaticString = #fileID, filePath: StaticString = #filePath, line: Int = #line, column: Int = #column
     ) {
-        let location: Location = Location(fileID, filePath, line, column)
+        let location = Location(fileID, filePath, line, column)
         let expected: Diagram = read(diagram, kind: .controls, at: location)
         check(at: location) { source.log.mismatch(with: expected).map { "The demand differs, \($0)" } }
     }
@@ -111,9 +111,9 @@ public final class Marbles: Sendable {
         name: @escaping (P.Output) -> String
     ) {
         let log: MarbleLog = makeLog()
-        let driver: Recorder<P.Output, P.Failure> = Recorder(demand: .none)
+        let driver = Recorder<P.Output, P.Failure>(demand: .none)
         // It listens beside the driver and not through an operator, which would hide what comes after a cancel or an end.
-        let subscriber: AnySubscriber<P.Output, P.Failure> = AnySubscriber(receiveSubscription: driver.receive) {
+        let subscriber = AnySubscriber<P.Output, P.Failure>(receiveSubscription: driver.receive) {
             value in
             if log.isFull { driver.cancel() } else { log.add(.value(name(value))) }
             return .none
@@ -171,7 +171,7 @@ public final class Marbles: Sendable {
         _ text: String, kind: Diagram.Kind, at location: Location, objection: (Mark) -> String? = { _ in nil }
     ) -> Diagram {
         do {
-            let diagram: Diagram = try Diagram(text, kind: kind, objection: objection)
+            let diagram = try Diagram(text, kind: kind, objection: objection)
             state.withLock { $0.longestDiagram = max($0.longestDiagram, diagram.ticks.count) }
             return diagram
         } catch {

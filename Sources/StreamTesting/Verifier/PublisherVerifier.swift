@@ -8,21 +8,21 @@ public enum PublisherVerifier {
         public let description: String
 
         /// One subscription comes first, then values, then at most one completion.
-        public static let signalOrder: Rule = Rule(description: "signal order")
+        public static let signalOrder = Rule(description: "signal order")
         /// No value or completion arrives during another's delivery.
-        public static let serialDelivery: Rule = Rule(description: "serial delivery")
+        public static let serialDelivery = Rule(description: "serial delivery")
         /// No more values arrive than were requested.
-        public static let demandLimit: Rule = Rule(description: "demand limit")
+        public static let demandLimit = Rule(description: "demand limit")
         /// Requests add up, from any thread and including returned demand, and all are answered.
-        public static let demandAccounting: Rule = Rule(description: "demand accounting")
+        public static let demandAccounting = Rule(description: "demand accounting")
         /// Demand beyond `Int.max` counts as unlimited.
-        public static let demandOverflow: Rule = Rule(description: "demand overflow")
+        public static let demandOverflow = Rule(description: "demand overflow")
         /// The stack does not grow with the number of values.
-        public static let boundedRecursion: Rule = Rule(description: "bounded recursion")
+        public static let boundedRecursion = Rule(description: "bounded recursion")
         /// A cancel from any thread stops everything but a delivery that is under way.
-        public static let cancellation: Rule = Rule(description: "cancellation")
+        public static let cancellation = Rule(description: "cancellation")
         /// The subscriber is released after a cancel or the completion.
-        public static let release: Rule = Rule(description: "release")
+        public static let release = Rule(description: "release")
     }
 
     /// A breach of one rule.
@@ -48,7 +48,7 @@ public enum PublisherVerifier {
         var found: [Violation] = []
         for scenario in Scenario.all {
             let publisher: P = makePublisher(scenario.count)
-            let trial: Trial = Trial(scenario, patience: patience)
+            let trial = Trial(scenario, patience: patience)
             await trial.run(publisher, advance: advance)
             for violation in trial.log.violations where !found.contains(where: { $0.rule == violation.rule }) {
                 found.append(violation)

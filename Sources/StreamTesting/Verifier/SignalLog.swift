@@ -15,7 +15,7 @@ struct SignalLog {
     private(set) var isCompleted: Bool = false
     /// How many more signals may come after a cancel, or nil before one.
     private(set) var signalsAllowed: Int?
-    private var recent: RingBuffer<String> = RingBuffer()
+    private var recent = RingBuffer<String>()
     private var deliveriesUnderWay: Int = 0
     private var shallowestStack: [UInt: UInt] = [:]
 

@@ -42,8 +42,8 @@ final class Trial: Sendable {
     private let scenario: Scenario
     private let patience: Duration
     private let state: Locked<SignalLog>
-    private let isProbeReleased: Locked<Bool> = Locked(false)
-    private let runningThreads: Locked<Int> = Locked(0)
+    private let isProbeReleased = Locked<Bool>(false)
+    private let runningThreads = Locked<Int>(0)
 
     init(_ scenario: Scenario, patience: Duration) {
         self.scenario = scenario

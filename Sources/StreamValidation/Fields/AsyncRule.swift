@@ -41,7 +41,7 @@ extension Validation where Value: Sendable {
     private func awaitingVerdicts(
         from ask: @escaping @Sendable (Value) -> AnyPublisher<[ValidationError], Never>
     ) -> Validation {
-        let verdict: Locked<Revision<[ValidationError]>?> = Locked(nil)
+        let verdict = Locked<Revision<[ValidationError]>?>(nil)
         let checks: AnyPublisher<AnyPublisher<Void, Never>, Never> = statePublisher.map { state in
             verdict.exchange(nil)
             guard state.isValid else { return Just(()).eraseToAnyPublisher() }

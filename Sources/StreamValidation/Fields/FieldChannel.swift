@@ -11,12 +11,12 @@ struct Revision<Value> {
 /// Its parts guard themselves.
 final class FieldChannel<Value>: @unchecked Sendable {
     /// Signals carry no value: subscribers read the newest, so they end on it in whatever order threads signal.
-    let changes: CurrentValueSubject<Void, Never> = CurrentValueSubject(())
+    let changes = CurrentValueSubject<Void, Never>(())
     /// Set for good once a publisher has been handed out.
-    let isWatched: Locked<Bool> = Locked(false)
+    let isWatched = Locked<Bool>(false)
     let tracking = FieldTracking()
     /// Nil until the owner is known; then the owner's publisher, if it is observable.
-    private let objectWillChange: Locked<ObservableObjectPublisher??> = Locked(nil)
+    private let objectWillChange = Locked<ObservableObjectPublisher??>(nil)
     private let latest: Locked<Revision<Value>>
 
     init(_ first: Revision<Value>) {

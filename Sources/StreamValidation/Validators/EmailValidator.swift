@@ -4,7 +4,7 @@
 /// 64 Unicode scalars before the `@` or 254 in all.
 public struct EmailValidator: Validator {
     /// With the curly apostrophe, which phone keyboards put in place of the straight one.
-    private static let punctuation: Set<Unicode.Scalar> = Set("!#$%&'*+-/=?^_`{|}~\u{2019}".unicodeScalars)
+    private static let punctuation = Set<Unicode.Scalar>("!#$%&'*+-/=?^_`{|}~\u{2019}".unicodeScalars)
 
     /// What to tell the person whose value fails.
     public let errorMessage: String

@@ -32,7 +32,7 @@ struct Feed<Message>: Publisher, Sendable {
     /// The request for what follows `position`, and the lowercased names of the headers that carry the position.
     func request(after position: String?) throws(FeedError) -> (request: FeedRequest, cursorHeaders: Set<String>) {
         try checkOptions()
-        var plain: FeedRequest = try FeedRequest(request)
+        var plain = try FeedRequest(request)
         plain.body = options.body ?? plain.body
         plain.method = options.method ?? (options.body != nil && plain.method == "GET" ? "POST" : plain.method)
         for (name, value) in options.headers { plain.headers[name] = value }

@@ -16,7 +16,7 @@ final class FeedLoop<Clock: Scheduler & Sendable>: @unchecked Sendable {
 
     private let scheduler: Clock
     private var alarm: Alarm<Clock>?
-    private let state: Locked<State> = Locked(State())
+    private let state = Locked<State>(State())
 
     /// When `inlets` closes, the loop cancels the work in flight and lets go of the feed.
     init(scheduler: Clock, endingWith inlets: LinkSet) {

@@ -16,7 +16,7 @@ final class ReplyInbox: FeedReceiver {
         var wake: (@Sendable () -> Void)?
         var exchange: (any FeedExchange)?
         var response: FeedResponse?
-        var chunks: RingBuffer<Data> = RingBuffer()
+        var chunks = RingBuffer<Data>()
         var byteCount: Int = 0
         var ending: Event?
         var isOpen: Bool = true

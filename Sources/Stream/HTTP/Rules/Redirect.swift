@@ -11,7 +11,7 @@ extension FeedRequest {
     /// The request that a redirect asks for. `cursorHeaders` are the lowercased names that carry the position.
     func following(_ response: FeedResponse, keeping cursorHeaders: Set<String>) throws(FeedError) -> FeedRequest {
         guard let location: String = response.headers["Location"], !location.isEmpty,
-            let target: URL = URL(keepingEscapesIn: location, relativeTo: url)?.absoluteURL,
+            let target = URL(keepingEscapesIn: location, relativeTo: url)?.absoluteURL,
             let scheme: String = target.scheme?.lowercased(), scheme == "http" || scheme == "https"
         else { throw FeedError(.status, "the redirect has no Location with an http or https URL") }
         guard scheme == "https" || url.scheme?.lowercased() == "http" else {

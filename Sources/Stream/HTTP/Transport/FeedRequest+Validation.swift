@@ -56,9 +56,9 @@ extension FeedRequest {
 
     private mutating func moveUserInfoToHeader() {
         guard url.user != nil || url.password != nil,
-            var components: URLComponents = URLComponents(url: url, resolvingAgainstBaseURL: true)
+            var components = URLComponents(url: url, resolvingAgainstBaseURL: true)
         else { return }
-        let credentials: Data = Data("\(components.user ?? ""):\(components.password ?? "")".utf8)
+        let credentials = Data("\(components.user ?? ""):\(components.password ?? "")".utf8)
         headers["Authorization"] = headers["Authorization"] ?? "Basic \(credentials.base64EncodedString())"
         components.user = nil
         components.password = nil

@@ -32,7 +32,7 @@ public struct FeedRequest: Sendable, Equatable {
 
     /// Sets one parameter of the URL's query, replacing any of the same name, and escaping what needs it.
     public mutating func setQueryValue(_ value: String, for name: String) {
-        guard var components: URLComponents = URLComponents(url: url, resolvingAgainstBaseURL: true) else { return }
+        guard var components = URLComponents(url: url, resolvingAgainstBaseURL: true) else { return }
         var items: [URLQueryItem] = components.percentEncodedQueryItems ?? []
         items.removeAll { $0.name.removingPercentEncoding == name }
         items.append(URLQueryItem(name: Self.escape(name), value: Self.escape(value)))
@@ -41,7 +41,7 @@ public struct FeedRequest: Sendable, Equatable {
     }
 
     // Foundation leaves "+" alone, which servers read as a space.
-    private static let unreserved: CharacterSet = CharacterSet(
+    private static let unreserved = CharacterSet(
         charactersIn: "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-._~")
 
     private static func escape(_ text: String) -> String {

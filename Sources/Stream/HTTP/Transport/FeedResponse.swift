@@ -18,7 +18,7 @@ extension FeedResponse {
     /// The seconds that `Retry-After` asks for, whether it gives a number or a date.
     var retryAfter: Double? {
         guard let text: String = headers["Retry-After"]?.trimmingCharacters(in: .whitespaces) else { return nil }
-        if let seconds: Double = Double(text) { return seconds >= 0 ? seconds : nil }
+        if let seconds = Double(text) { return seconds >= 0 ? seconds : nil }
         // Measuring from the server's own date keeps a wrong clock on either side out of it.
         let now: Date = headers["Date"].flatMap(Self.date) ?? Date()
         return Self.date(from: text).map { max($0.timeIntervalSince(now), 0) }
@@ -37,7 +37,7 @@ extension FeedResponse {
     }
 
     private static func date(from text: String) -> Date? {
-        let formatter: DateFormatter = DateFormatter()
+        let formatter = DateFormatter()
         formatter.locale = Locale(identifier: "en_US_POSIX")
         formatter.timeZone = TimeZone(secondsFromGMT: 0)
         formatter.twoDigitStartDate = Date(timeIntervalSinceNow: -50 * 365 * 86_400)

@@ -21,7 +21,7 @@
         private static let initialization: CURLcode = curl_global_init(Int(CURL_GLOBAL_SSL))
 
         private let multi: UnsafeMutableRawPointer?
-        private let mailbox: Locked<Mailbox> = Locked(Mailbox())
+        private let mailbox = Locked<Mailbox>(Mailbox())
         private var transfers: [Int: CurlTransfer] = [:]
         private var idsByHandle: [UnsafeMutableRawPointer: Int] = [:]
         private var exitsWhenIdle: Bool = false
@@ -87,7 +87,7 @@
         private func perform(_ command: Command) {
             switch command {
             case .start(let id, let request, let receiver, let authorities):
-                guard let transfer: CurlTransfer = CurlTransfer(request, receiver, certificateAuthorities: authorities),
+                guard let transfer = CurlTransfer(request, receiver, certificateAuthorities: authorities),
                     curl_multi_add_handle(multi, transfer.handle) == CURLM_OK
                 else { return receiver.finish(throwing: CurlTransfer.setUpError) }
                 transfers[id] = transfer

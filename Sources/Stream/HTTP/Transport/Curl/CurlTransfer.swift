@@ -16,7 +16,7 @@
         private var receiver: (any FeedReceiver)?
         private let errorText: UnsafeMutablePointer<CChar> = .allocate(capacity: Int(CURL_ERROR_SIZE))
         private var headerList: UnsafeMutablePointer<curl_slist>?
-        private var head: ResponseHeadParser = ResponseHeadParser()
+        private var head = ResponseHeadParser()
         private var hasRoom: Bool = true
         private let isIdempotent: Bool
         private var hasSent = false

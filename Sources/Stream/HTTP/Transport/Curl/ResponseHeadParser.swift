@@ -24,7 +24,7 @@
             size += bytes.count
             lineCount += 1
             guard size <= Self.maximumSize, lineCount <= Self.maximumLines else { throw TooLarge() }
-            let raw: String = String(validating: bytes, as: UTF8.self) ?? Self.latin1(bytes)
+            let raw = String(validating: bytes, as: UTF8.self) ?? Self.latin1(bytes)
             let line: String = raw.trimmingCharacters(in: .whitespacesAndNewlines)
             guard var current: FeedResponse = response.take() else {
                 let status: Int? = line.split(separator: " ").dropFirst().first.flatMap { Int($0) }
@@ -40,7 +40,7 @@
             if raw.first?.isWhitespace == true, let lastName {
                 current.headers[lastName]?.append(" " + line)
             } else if let colon: String.Index = line.firstIndex(of: ":") {
-                let name: String = String(line[..<colon])
+                let name = String(line[..<colon])
                 let value: String = line[colon...].dropFirst().trimmingCharacters(in: .whitespaces)
                 current.headers[name] = current.headers[name].map { "\($0), \(value)" } ?? value
                 lastName = name

@@ -43,7 +43,7 @@ public final class URLSessionTransport: FeedTransport {
     }
 
     private func start(_ request: FeedRequest, for receiver: any FeedReceiver) -> any FeedExchange {
-        var converted: URLRequest = URLRequest(url: request.url, cachePolicy: .reloadIgnoringLocalCacheData)
+        var converted = URLRequest(url: request.url, cachePolicy: .reloadIgnoringLocalCacheData)
         converted.httpMethod = request.method
         converted.httpBody = request.body
         // Feeds keep their own time, because URLSession rounds a timeout down to whole seconds.
@@ -63,10 +63,10 @@ public final class URLSessionTransport: FeedTransport {
 
 private final class SessionRouter: Sendable {
     /// One caller at a time may start its task itself, which saves a change of thread. The others use the queue.
-    private static let isCallerStarting: Locked<Bool> = Locked(false)
+    private static let isCallerStarting = Locked<Bool>(false)
 
     private let session: URLSession
-    private let delegate: RoutingDelegate = RoutingDelegate()
+    private let delegate = RoutingDelegate()
 
     init(configuration: URLSessionConfiguration) {
         session = URLSession(configuration: configuration, delegate: delegate, delegateQueue: nil)
