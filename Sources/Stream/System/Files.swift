@@ -1,5 +1,3 @@
-import Dispatch
-
 #if canImport(Darwin)
     import Darwin
 #elseif canImport(Glibc)
@@ -17,7 +15,7 @@ struct SystemError: Error {
 
 /// An open file of Stream's own. It closes only when released, so nothing can use a number that has been recycled.
 final class Descriptor: Sendable {
-    private let number: Int32
+    let number: Int32
 
     /// Shares the file, and the place in it, with `original`, which its owner may then close at any time.
     init(duplicating original: Int32) throws(SystemError) {
@@ -60,27 +58,17 @@ final class Descriptor: Sendable {
         if failure.code == EAGAIN { return nil }
         throw failure
     }
+}
 
-    /// Whether a read is sure not to wait. Where this is true of an idle file, a Dispatch source might never fire.
-    var isReadable: Bool {
-        #if canImport(Darwin)
-            // There `poll` does not work on devices, such as a terminal, and a Dispatch source does.
-            (try? status().isRegular) ?? true
-        #else
-            var watched = pollfd(fd: number, events: Int16(POLLIN), revents: 0)
-            return poll(&watched, 1, 0) > 0
-        #endif
+/// Opens a pipe that never blocks and that child processes don't inherit. On failure, `errno` has the cause.
+func makePipe() -> (read: Int32, write: Int32)? {
+    var ends: [Int32] = [-1, -1]
+    guard pipe(&ends) == 0 else { return nil }
+    for end in ends {
+        _ = fcntl(end, F_SETFL, O_NONBLOCK)
+        _ = fcntl(end, F_SETFD, FD_CLOEXEC)
     }
-
-    /// Calls `action` once, when there is something to read or the result is cancelled. No thread waits meanwhile.
-    func whenReadable(on queue: DispatchQueue, _ action: @escaping () -> Void) -> AnyCancellable {
-        let source = DispatchSource.makeReadSource(fileDescriptor: number, queue: queue)
-        source.setEventHandler(handler: source.cancel)
-        // Dispatch has let go of the file by then, so it may be closed or watched again.
-        source.setCancelHandler { withExtendedLifetime(self, action) }
-        source.activate()
-        return AnyCancellable { source.cancel() }
-    }
+    return (ends[0], ends[1])
 }
 
 /// What the system knows of a file.

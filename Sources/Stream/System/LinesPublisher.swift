@@ -3,7 +3,7 @@ import Dispatch
 /// Publishes the lines of a file descriptor, such as the keyboard, a pipe or a file, from a background queue.
 ///
 /// LF and CRLF end a line. A byte-order mark is left out, the last line needs no ending, and invalid UTF-8 becomes
-/// U+FFFD. It never closes the descriptor, and holds no thread while it waits.
+/// U+FFFD. It never closes the descriptor, and holds no thread of its own while it waits.
 ///
 /// - Demand: reading pauses while there is none. It reads up to 16 KiB ahead, which a cancel discards.
 /// - Completion: finishes at the end of the input, which it notices only with demand.
@@ -43,10 +43,12 @@ public struct LinesPublisher: Publisher, Sendable {
     @usableFromInline func open(_ outlet: Outlet<String, Failure>) {
         do {
             let descriptor = try Descriptor(duplicating: fileDescriptor)
-            let queue = DispatchQueue.forLines()
+            let (poller, queue) = (try Poller.shared(), DispatchQueue.forLines())
             let source = DescriptorLines(descriptor, limit: maximumLineLength)
-            LinePump(from: source, to: outlet, on: AnyScheduler(queue)) { descriptor.whenReadable(on: queue, $0) }
-                .open()
+            LinePump(from: source, to: outlet, on: AnyScheduler(queue)) {
+                poller.whenReadable(descriptor, on: queue, $0)
+            }
+            .open()
         } catch {
             outlet.open()
             outlet.send(completion: .failure(.unreadable(code: error.code)))
@@ -81,7 +83,7 @@ private struct DescriptorLines: LineSource {
 
     mutating func read(afterWaiting: Bool) throws(LinesPublisher.Failure) -> ReadProgress {
         guard !isAtEnd else { return .ended }
-        guard afterWaiting || descriptor.isReadable else { return .mustWait }
+        guard afterWaiting || Poller.isReadable(descriptor) else { return .mustWait }
         do {
             guard let chunk = try descriptor.bytes(upTo: Self.chunkSize) else { return .mustWait }
             splitter.append(chunk)

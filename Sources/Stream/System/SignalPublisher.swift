@@ -56,6 +56,7 @@ private final class SignalRelay: @unchecked Sendable {
         guard let pipe: (read: Int32, write: Int32) = makePipe() else {
             fatalError("SignalPublisher could not open a pipe: \(SystemError().message)")
         }
+        // It is never closed, so the source is safe from the crash that `Poller` avoids.
         Self.writeEnd = pipe.write
         source = DispatchSource.makeReadSource(fileDescriptor: pipe.read, queue: DispatchQueue(label: "Stream.signals"))
         source.setEventHandler { [signals] in
@@ -99,15 +100,4 @@ private final class SignalRelay: @unchecked Sendable {
             sigaction(signal, &previous, nil)
         }
     }
-}
-
-/// Opens a pipe that never blocks and that child processes don't inherit. On failure, `errno` has the cause.
-private func makePipe() -> (read: Int32, write: Int32)? {
-    var ends: [Int32] = [-1, -1]
-    guard pipe(&ends) == 0 else { return nil }
-    for end in ends {
-        _ = fcntl(end, F_SETFL, O_NONBLOCK)
-        _ = fcntl(end, F_SETFD, FD_CLOEXEC)
-    }
-    return (ends[0], ends[1])
 }

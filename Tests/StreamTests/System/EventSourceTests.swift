@@ -83,6 +83,20 @@ import Testing
         }
     }
 
+    /// With a Dispatch read source, this crashes on Linux now and then.
+    @Test func manyPipesMayBeClosedAtOnce() async throws {
+        for _ in 0..<30 {
+            let pipes = (0..<100).map { _ in Pipe() }
+            let recorders = pipes.map {
+                LinesPublisher(fileDescriptor: $0.fileHandleForReading.fileDescriptor).record()
+            }
+            for pipe in pipes { try pipe.fileHandleForWriting.write(contentsOf: Data("a\n".utf8)) }
+            for recorder in recorders { await recorder.waitForValues(1) }
+            for pipe in pipes { try pipe.fileHandleForWriting.close() }
+            for recorder in recorders { #expect(await recorder.waitForCompletion() == .finished) }
+        }
+    }
+
     @Test func aPipeIsWatchedAgainAfterEachLineAndLetGoAtACancel() async throws {
         let pipe = Pipe()
         let recorder = LinesPublisher(fileDescriptor: pipe.fileHandleForReading.fileDescriptor).record()
