@@ -171,6 +171,21 @@ import Testing
         #expect(values == Array(0..<2000))
     }
 
+    @Test(arguments: ["merge", "zip", "combineLatest"])
+    func foldedJoinsRunOnASmallStack(join: String) async {
+        let last = await onSmallStack {
+            (1...160).reduce(ints([0])) { joined, number in
+                switch join {
+                case "merge": joined.merge(with: ints([number])).eraseToAnyPublisher()
+                case "zip": joined.zip(ints([number])) { $1 }.eraseToAnyPublisher()
+                default: joined.combineLatest(ints([number])) { $1 }.eraseToAnyPublisher()
+                }
+            }
+            .record().values.last
+        }
+        #expect(last == 160)
+    }
+
     @Test func aQueueLeavesEarlierStepsToRunWhenTheValueIsSent() {
         let (values, state) = (IntSubject(), CurrentValueSubject<Int, Boom>(1))
         let recorder = values.withLatestFrom(state).concatMap { ints([$0]) }.record(demand: .none)

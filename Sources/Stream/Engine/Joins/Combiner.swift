@@ -44,6 +44,7 @@
     @inlinable @inline(__always) func connect<Value>(
         _ source: some Publisher<Value, Failure>, to lane: LatestLane<Value?>
     ) {
+        open()
         CombinerFeeder(self, lane: lane).connect(to: source)
     }
 

@@ -41,8 +41,8 @@ import Synchronization
     @inlinable @inline(__always)
     static func run<S: Subscriber<Output, Failure>>(_ subscriber: S, addSources: (Merger) -> Void) {
         let merger = Merger(receiver: .wrapping(subscriber))
-        addSources(merger)
         merger.open()
+        addSources(merger)
         merger.sourceEnded(.finished)
     }
 

@@ -52,6 +52,7 @@
 
     @inlinable @inline(__always) func connect<Value>(_ source: some Publisher<Value, Failure>, to lane: ZipLane<Value>)
     {
+        open()
         ZipperFeeder(self, lane: lane).connect(to: source)
     }
 

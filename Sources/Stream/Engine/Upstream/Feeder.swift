@@ -7,6 +7,9 @@
 /// 3. The step makes its own first request.
 ///
 /// All three are done before a source such as `share()` starts, which drops whatever has not been requested by then.
+///
+/// A join has no one upstream to wait for, so it takes step 2 before it connects any. Its sources then answer without
+/// the openings of all later joins on the stack, which about doubles how many joins can be folded.
 @usableFromInline protocol Feeder: Subscriber {
     var junction: Junction { get }
     var inlet: Inlet { get }

@@ -62,6 +62,7 @@ extension Publishers {
             let inlet = Inlet(.end)
             let merger = Merger(receiver: .wrapping(subscriber), supplier: maxPublishers == .unlimited ? nil : inlet)
             merger.add(inlet)
+            merger.open()
             merger.connect(upstream, through: inlet, demand: maxPublishers) { [transform] value in
                 merger.merge(transform(value))
                 return .none
