@@ -30,8 +30,9 @@
             let peer = String(format: "0100007F:%04X", site.server.port)
             // The columns are the slot, both addresses, the state, the queues and the timer. Timer 2 is keep-alive.
             try await eventually {
-                try String(contentsOfFile: "/proc/self/net/tcp", encoding: .utf8).split(separator: "\n").contains {
-                    row in
+                // `String(contentsOfFile:)` would stop after the first page of a file in /proc.
+                let table = try FileHandle(forReadingFrom: URL(filePath: "/proc/self/net/tcp")).readToEnd() ?? Data()
+                return String(decoding: table, as: UTF8.self).split(separator: "\n").contains { row in
                     let columns = row.split(separator: " ")
                     return columns[2] == peer && columns[5].hasPrefix("02:")
                         && Int(columns[5].dropFirst(3), radix: 16)! <= 30 * sysconf(Int32(_SC_CLK_TCK))
