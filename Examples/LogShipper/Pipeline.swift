@@ -36,9 +36,11 @@ func ship(
     let errors = lines.compactMap { hostOfError(in: $0.text) }
         .grouped(idleTimeout: .seconds(2 * window), scheduler: queue) { $0 }
         .flatMap { host in
-            host.map { _ in }
+            // A window keeps all that it is given, so it gets subtotals.
+            host.collect(.byTimeOrCount(queue, .milliseconds(200), 500))
+                .map(\.count)
                 .windows(of: .seconds(window), every: .seconds(window / 2), scheduler: queue)
-                .map { Progress.errors(host: host.key, count: $0.count) }
+                .map { Progress.errors(host: host.key, count: $0.reduce(0, +)) }
         }
 
     return accepted.merge(with: errors, lines.compactMap { $0.restart.map(Progress.restarted) })

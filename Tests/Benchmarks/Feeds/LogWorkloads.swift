@@ -4,13 +4,13 @@ import Stream
 
 private let lineSize = 100
 
-/// Runs `workload` on a temporary log of 100-byte lines, one in twenty of which is an error.
+/// Runs `workload` on a temporary log of 100-byte lines, half of which are errors.
 func withLog(megabytes: Int, _ workload: (_ log: URL, _ lineCount: Int) throws -> Bool) throws -> Bool {
     let folder = FileManager.default.temporaryDirectory.appendingPathComponent("stream-\(UUID().uuidString)")
     try FileManager.default.createDirectory(at: folder, withIntermediateDirectories: true)
     defer { try? FileManager.default.removeItem(at: folder) }
     let lines = (0..<1_000_000 / lineSize).map { index in
-        "12:00:00 web-\(index % 7) \(index % 20 == 0 ? "ERROR" : "INFO") request \(index)"
+        "12:00:00 web-\(index % 7) \(index % 2 == 0 ? "ERROR" : "INFO") request \(index)"
             .padding(toLength: lineSize - 1, withPad: " .", startingAt: 0) + "\n"
     }
     let (log, block) = (folder.appendingPathComponent("app.log"), Data(lines.joined().utf8))
