@@ -101,10 +101,12 @@ func gzip(_ text: String) -> Data {
         withUnsafeBytes(of: value.littleEndian, Array.init)
     }
     let bytes = Array(text.utf8)
-    let checksum = ~bytes.reduce(UInt32.max) { sum, byte in
-        (0..<8).reduce(sum ^ UInt32(byte)) { bits, _ in bits & 1 == 1 ? bits >> 1 ^ 0xEDB8_8320 : bits >> 1 }
+    var crc = UInt32.max
+    for byte in bytes {
+        crc ^= UInt32(byte)
+        for _ in 0..<8 { crc = crc.isMultiple(of: 2) ? crc / 2 : (crc / 2) ^ 0xEDB8_8320 }
     }
     var file = Data([0x1F, 0x8B, 8, 0, 0, 0, 0, 0, 0, 3, 1])
     for part in [littleEndian(UInt16(bytes.count)), littleEndian(~UInt16(bytes.count)), bytes] { file += part }
-    return file + littleEndian(checksum) + littleEndian(UInt32(bytes.count))
+    return file + littleEndian(~crc) + littleEndian(UInt32(bytes.count))
 }
