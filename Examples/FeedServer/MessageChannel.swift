@@ -2,17 +2,18 @@ import Foundation
 
 /// A log of JSON messages, served by long polling. A message's `ETag` is its number, counted from 1.
 // Unchecked: `condition` protects `messages`.
-package final class MessageChannel: @unchecked Sendable {
+public final class MessageChannel: @unchecked Sendable {
     private let condition = NSCondition()
     private let holdTime: TimeInterval
     private var messages: [Data] = []
 
     /// `holdTime` is how many seconds a poll waits for a message before it is answered with 304.
-    package init(holdTime: TimeInterval = 2) {
+    public init(holdTime: TimeInterval = 2) {
         self.holdTime = holdTime
     }
 
-    package func publish(_ message: Data) {
+    /// Adds a message, and answers the polls that wait for it.
+    public func publish(_ message: Data) {
         condition.lock()
         defer { condition.unlock() }
         messages.append(message)
@@ -20,7 +21,7 @@ package final class MessageChannel: @unchecked Sendable {
     }
 
     /// Publishes the body of a POST, and answers any other request with the message after its `If-None-Match`.
-    package func handle(_ request: ServerRequest, on connection: ServerConnection) {
+    public func handle(_ request: ServerRequest, on connection: ServerConnection) {
         guard request.method != "POST" else {
             publish(request.body)
             return connection.respond(202)

@@ -2,71 +2,63 @@ import Foundation
 import Stream
 
 /// A request that the server has read.
-package struct ServerRequest: Sendable {
-    package let method: String
+public struct ServerRequest: Sendable {
+    /// The method, such as "GET".
+    public let method: String
     /// The path and the query.
-    package let target: String
-    package let headers: FeedHeaders
-    package let body: Data
+    public let target: String
+    /// The header fields.
+    public let headers: FeedHeaders
+    /// The body, which may be empty.
+    public let body: Data
 }
 
 /// A handler's side of one connection. When the handler returns, the server reads the next request from it.
-package final class ServerConnection {
+public final class ServerConnection {
     private static let maximumRequestSize: Int = 32 << 20
 
-    private let socket: Socket
+    let socket: Socket
     private var unread = Data()
-    private var isOpen: Bool = true
+    private(set) var isOpen = true
 
     init(socket: Socket) {
         self.socket = socket
     }
 
     /// Sends a whole reply, with its length.
-    package func respond(_ status: Int = 200, headers: FeedHeaders = [:], body: Data) {
+    public func respond(_ status: Int = 200, headers: FeedHeaders = [:], body: Data) {
         var headers: FeedHeaders = headers
         if status != 204, status != 304 { headers["Content-Length"] = String(body.count) }
         send(Self.head(status, headers: headers) + body)
     }
 
-    package func respond(_ status: Int = 200, headers: FeedHeaders = [:], text: String = "") {
+    /// Sends a whole reply of text.
+    public func respond(_ status: Int = 200, headers: FeedHeaders = [:], text: String = "") {
         respond(status, headers: headers, body: Data(text.utf8))
     }
 
     /// Starts a reply whose body follows through `sendChunk`. An empty chunk ends it.
-    package func startChunks(_ status: Int = 200, headers: FeedHeaders = [:]) {
+    public func startChunks(_ status: Int = 200, headers: FeedHeaders = [:]) {
         var headers: FeedHeaders = headers
         headers["Transfer-Encoding"] = "chunked"
         send(Self.head(status, headers: headers))
     }
 
+    /// Sends a part of the body, and says whether the client is still there.
     @discardableResult
-    package func sendChunk(_ bytes: some Collection<UInt8>) -> Bool {
+    public func sendChunk(_ bytes: some Collection<UInt8>) -> Bool {
         send(Data("\(String(bytes.count, radix: 16))\r\n".utf8) + Data(bytes) + Data("\r\n".utf8))
     }
 
     /// Sends bytes as they are, and says whether the client is still there.
     @discardableResult
-    package func send(_ bytes: Data) -> Bool {
+    public func send(_ bytes: Data) -> Bool {
         isOpen = isOpen && socket.write(bytes)
         return isOpen
     }
 
-    @discardableResult
-    package func send(_ text: String) -> Bool { send(Data(text.utf8)) }
-
-    /// Closes the connection when the handler returns: in the usual way, or with a TCP reset.
-    package func close(resetting: Bool = false) {
-        if resetting { socket.resetOnClose() }
-        isOpen = false
-    }
-
-    /// Waits for the client to go away, and says whether it did so in time.
-    @discardableResult
-    package func waitForClose(seconds: Double = 60) -> Bool {
-        while isOpen, socket.waitForInput(seconds: seconds) { readMore() }
-        return !isOpen
-    }
+    /// Closes the connection when the handler returns.
+    public func close() { isOpen = false }
 
     func readRequest() -> ServerRequest? {
         let blankLine = Data("\r\n\r\n".utf8)
@@ -89,7 +81,7 @@ package final class ServerConnection {
         return ServerRequest(method: String(words[0]), target: String(words[1]), headers: headers, body: body)
     }
 
-    private func readMore() {
+    func readMore() {
         let bytes: [UInt8] = socket.read()
         unread.append(contentsOf: bytes)
         if bytes.isEmpty || unread.count > Self.maximumRequestSize { isOpen = false }

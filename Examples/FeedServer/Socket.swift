@@ -17,21 +17,13 @@ final class Socket: Sendable {
 
     deinit { close(descriptor) }
 
-    static func bound(toLoopbackPort port: Int) throws -> Socket {
-        try open(loopbackPort: port) { bind($0, $1, $2) }
-    }
-
     static func listening(onLoopbackPort port: Int) throws -> Socket {
-        let listener: Socket = try bound(toLoopbackPort: port)
+        let listener = try open(loopbackPort: port) { bind($0, $1, $2) }
         guard listen(listener.descriptor, 1024) == 0 else { throw lastError }
         return listener
     }
 
-    static func connected(toLoopbackPort port: Int) throws -> Socket {
-        try open(loopbackPort: port) { connect($0, $1, $2) }
-    }
-
-    private static func open(
+    static func open(
         loopbackPort port: Int,
         attach: (Int32, UnsafePointer<sockaddr>, socklen_t) -> Int32
     ) throws -> Socket {
@@ -92,11 +84,7 @@ final class Socket: Sendable {
         shutdown(descriptor, Int32(SHUT_RDWR))
     }
 
-    func resetOnClose() {
-        set(SO_LINGER, level: SOL_SOCKET, to: linger(l_onoff: 1, l_linger: 0))
-    }
-
-    private func set<Value>(_ option: Int32, level: Int32, to value: Value) {
+    func set<Value>(_ option: Int32, level: Int32, to value: Value) {
         withUnsafeBytes(of: value) { _ = setsockopt(descriptor, level, option, $0.baseAddress, socklen_t($0.count)) }
     }
 

@@ -67,7 +67,11 @@ struct Arguments {
 
     private mutating func setURL(_ text: String) throws(UsageError) {
         guard url == nil else { throw UsageError(problem: "only one URL can be followed") }
-        url = URL(keepingEscapesIn: text)
+        // Left to escape a bracket or a space, `URL` would also escape the `%` of every escape that is there.
+        let origin = text.prefixMatch(of: #/[^/]*//[^/?#]*/#)?.output ?? ""
+        let allowed = CharacterSet.urlQueryAllowed.union(CharacterSet(charactersIn: "%#"))
+        let rest = text.dropFirst(origin.count).replacing(#/%(?![0-9A-Fa-f]{2})/#, with: "%25")
+        url = rest.addingPercentEncoding(withAllowedCharacters: allowed).flatMap { URL(string: origin + $0) }
         guard let url, ["http", "https"].contains(url.scheme?.lowercased()), url.host?.isEmpty == false else {
             throw UsageError(problem: "the URL must start with http:// or https:// and name a host")
         }

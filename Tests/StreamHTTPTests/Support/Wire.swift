@@ -87,14 +87,6 @@ final class Site {
     }
 }
 
-extension ServerConnection {
-    /// Sends raw text, then closes.
-    func sendAndClose(_ text: String) {
-        send(text)
-        close()
-    }
-}
-
 /// A gzip file of stored blocks, which is all that a decoder needs to be exercised.
 func gzip(_ text: String) -> Data {
     func littleEndian(_ value: some FixedWidthInteger) -> [UInt8] {
