@@ -1,7 +1,7 @@
 import Foundation
 
-/// A log of JSON messages, served by long polling. A message's `ETag` is its number, counted from 1.
 // Unchecked: `condition` protects `messages`.
+/// A log of JSON messages, served by long polling. A message's `ETag` is its number, counted from 1.
 public final class MessageChannel: @unchecked Sendable {
     private let condition = NSCondition()
     private let holdTime: TimeInterval

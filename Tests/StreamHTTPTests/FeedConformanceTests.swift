@@ -5,22 +5,8 @@ import Testing
 
 /// The library's guarantees, checked by the verifier on real queues over a scripted transport.
 struct FeedConformanceTests {
-    private struct Replying: FeedTransport, FeedExchange {
-        let reply: @Sendable (FeedRequest) -> (FeedResponse, String)
-
-        func send(_ request: FeedRequest, to receiver: any FeedReceiver) -> any FeedExchange {
-            let (response, body) = reply(request)
-            receiver.receive(response)
-            receiver.receive(Data(body.utf8))
-            receiver.finish(throwing: nil)
-            return self
-        }
-
-        func cancel() {}
-    }
-
     private static func options(body: String) -> FeedOptions {
-        FeedOptions(retry: .never, transport: Replying { _ in (FeedResponse(statusCode: 200), body) })
+        FeedOptions(retry: .never, transport: ScriptedTransport { _ in .reply(200, body: body) })
     }
 
     @Test func longPolling() async {
@@ -55,7 +41,7 @@ struct FeedConformanceTests {
     }
 
     @Test func postingWithRejections() async {
-        let server = Replying { (FeedResponse(statusCode: $0.body?.first == UInt8(ascii: "-") ? 422 : 200), "") }
+        let server = ScriptedTransport { .reply($0.body?.first == UInt8(ascii: "-") ? 422 : 200) }
         let violations = await PublisherVerifier.violations { count in
             (-3..<count).publisher.post(to: feedURL, options: FeedOptions(transport: server)) { _, _ in }
         }

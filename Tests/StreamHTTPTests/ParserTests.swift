@@ -18,7 +18,7 @@ private func read<Reader: BodyReader>(_ chunks: [[UInt8]], with fresh: Reader) -
                 case .undecodable(let error): results.append("bad \(error.bodyExcerpt ?? "")")
                 case .position(let position): results.append("at \(position)")
                 case .reconnectionTime(let seconds): results.append("wait \(seconds)")
-                case .message, .blank: results.append("other")
+                case .message, .blank, .end: results.append("other")
                 }
             }
         }
@@ -34,20 +34,20 @@ private func eventReader(limit: Int = .max, type: String = "text/event-stream") 
 }
 
 private func linesReader(limit: Int = .max) -> JSONLinesReader<Note> {
-    JSONLinesReader(response: FeedResponse(statusCode: 200), options: FeedOptions(maximumMessageSize: limit))
+    JSONLinesReader(options: FeedOptions(maximumMessageSize: limit))
 }
 
 struct ParserTests {
     @Test(arguments: [
         ("data: a\ndata:b\ndata:  c\n\n", ["message||a\nb\n c"]),
-        ("data\n\ndata\ndata\n\ndata:", ["message||", "message||\n"]),
+        ("data\n\ndata\ndata\n\ndata:", ["message||", "message||\n", "transport"]),
         ("event: add\ndata: 1\n\ndata: 2\n\n", ["add||1", "message||2"]),
         ("event: lost\n\ndata: 1\n\n", ["message||1"]),
         ("id: 1\ndata: a\n\nid: x\0\ndata: b\n\nid\ndata: c\n\n", ["message|1|a", "message|1|b", "message||c"]),
         (": note\nData: no\ndata : no\nother\ndata: a: b\n\n", ["message||a: b"]),
         ("\u{FEFF}data: a\n\n\u{FEFF}data: b\n\n", ["message||a"]),
         ("retry: 1500\nretry: -1\nid: 9\n\n", ["wait 1.5", "at 9"]),
-        ("data: é\u{2028}😀\n\ndata: unfinished\n", ["message||é\u{2028}😀"]),
+        ("data: é\u{2028}😀\n\ndata: unfinished\n", ["message||é\u{2028}😀", "transport"]),
     ])
     func eventsFollowTheStandard(text: String, expected: [String]) {
         for ending in ["\n", "\r\n", "\r"] {

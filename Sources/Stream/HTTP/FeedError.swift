@@ -6,8 +6,9 @@ import Foundation
 
 /// Why a feed failed, or is about to retry.
 ///
-/// Its description is fit for a log: the URL in it has no query values, no user info and no long path segment.
-public struct FeedError: Error, CustomStringConvertible, LocalizedError {
+/// Its description is fit for a log: the URL in it has no query values, no user info and no long path segment. It
+/// quotes a message that could not be decoded, but no header and no error page.
+public struct FeedError: Error, CustomStringConvertible, LocalizedError, WaitRequesting {
     /// The sort of thing that went wrong.
     public struct Kind: Hashable, Sendable, CustomStringConvertible {
         /// The name of the kind.
@@ -25,7 +26,7 @@ public struct FeedError: Error, CustomStringConvertible, LocalizedError {
         public static let bufferOverflow = Kind(description: "bufferOverflow")
         /// The request cannot be sent as it is.
         public static let invalidRequest = Kind(description: "invalidRequest")
-        /// `FeedOptions.prepareRequest` threw, or did not return within the timeout.
+        /// `FeedOptions.prepareRequest` or `reauthorize` threw, or did not return within the timeout.
         public static let preparation = Kind(description: "preparation")
     }
 
@@ -38,31 +39,43 @@ public struct FeedError: Error, CustomStringConvertible, LocalizedError {
     public private(set) var url: String?
     /// The status of the reply, if there was one.
     public private(set) var statusCode: Int?
-    /// The first 200 bytes of a message that could not be decoded, or of the reply that came with a bad status.
+    /// The status and headers of the reply, if there was one.
+    public private(set) var response: FeedResponse?
+    /// Up to 64 KiB of what the server said: the body that came with a bad status, a message that could not be decoded,
+    /// or the text that a stream ended in the middle of.
+    public let body: Data?
+    /// The first 200 bytes of `body`, as text.
     public let bodyExcerpt: String?
+    /// The seconds that a bad status asked to wait with `Retry-After`, capped by `FeedOptions.maximumRetryAfter`.
+    ///
+    /// Feeds and `retry(_:scheduler:)` wait at least this long.
+    public private(set) var retryAfter: TimeInterval?
 
-    let reason: String
+    private(set) var reason: String
 
-    static let excerptSize: Int = 200
+    static let bodySize = 64 << 10
+    private static let excerptSize = 200
 
     init(_ kind: Kind, _ reason: String, underlying: (any Error)? = nil, body: Data? = nil) {
         self.kind = kind
         self.reason = reason
         underlyingError = underlying
+        // A copy, since a slice would keep the whole of a large message alive.
+        self.body = body.map { Data([UInt8]($0.prefix(Self.bodySize))) }
         bodyExcerpt = body.map { String(decoding: $0.prefix(Self.excerptSize), as: UTF8.self) }
     }
 
     /// Whether the same request may well succeed later, which is when a feed retries by default.
     ///
-    /// That is so for 408, 429, 5xx other than 501 and 505, and network errors. It is not for a refused certificate,
-    /// a TLS handshake that cannot succeed, or a proxy that turns the client away.
+    /// That is so for network errors, 408, 421, 425, 429, a 413 with `Retry-After`, and 5xx other than 501 and 505. It is
+    /// not for a refused certificate, a TLS handshake that cannot succeed, or a proxy that turns the client away.
     public var isTransient: Bool { Verdict(self) != .fatal }
 
     /// One line with the URL, the status and the cause.
     public var description: String {
         var parts: [String] = [url, statusCode.map { "HTTP \($0)" }, reason].compactMap { $0 }
         // An error page may echo the request's secrets, so only a message's text is printed.
-        if kind == .decoding, let bodyExcerpt {
+        if kind == .decoding, statusCode ?? 200 < 300, let bodyExcerpt {
             parts[parts.count - 1] += "; it starts \(bodyExcerpt.debugDescription)"
         }
         return parts.joined(separator: ": ")
@@ -80,8 +93,8 @@ extension FeedError {
         self.init(kind, context + reason, underlying: error)
     }
 
-    static func connection(_ code: URLError.Code, _ reason: String) -> FeedError {
-        FeedError(.transport, reason, underlying: URLError(code))
+    static func connection(_ code: URLError.Code, _ reason: String, body: Data? = nil) -> FeedError {
+        FeedError(.transport, reason, underlying: URLError(code), body: body)
     }
 
     static func messageTooLarge(limit: Int) -> FeedError {
@@ -91,10 +104,20 @@ extension FeedError {
     var networkCode: URLError.Code? { (underlyingError as? URLError)?.code }
 
     /// The error with the place where it happened filled in.
-    func located(at url: URL?, statusCode: Int?) -> FeedError {
+    func located(at url: URL?, response: FeedResponse? = nil, longestWait: Double = 0) -> FeedError {
         var error: FeedError = self
         error.url = url.map(Self.redact)
-        error.statusCode = statusCode
+        error.response = response
+        error.statusCode = response?.statusCode
+        if kind == .status {
+            error.retryAfter = response?.retryAfter.map { min($0, longestWait, RetryPolicy.longestDelay) }
+        }
+        return error
+    }
+
+    func prefixed(with context: String) -> FeedError {
+        var error = self
+        error.reason = context + reason
         return error
     }
 

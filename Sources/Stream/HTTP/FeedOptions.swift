@@ -26,7 +26,7 @@ public struct FeedOptions: Sendable {
     public var timeout: TimeInterval?
     /// When to try again. If nil, a feed uses `.exponential()`, a request retries three times, and posting never does.
     ///
-    /// Setting it also lets a POST or PATCH with no position be sent again, though the server may have acted on it.
+    /// Setting it also lets a POST or PATCH be sent again, though the server may have acted on it.
     public var retry: RetryPolicy?
     /// The longest wait, in seconds, that a server can ask for with `Retry-After` or an event stream's `retry`.
     public var maximumRetryAfter: TimeInterval
@@ -45,9 +45,21 @@ public struct FeedOptions: Sendable {
     /// this size and `maximumMessageSize` more, so that a burst or a download seldom fails a feed that is being read.
     public var bufferLimit: Int
     /// If set, a message that cannot be decoded is reported here and skipped. Otherwise it fails the feed.
+    ///
+    /// A long poll whose cursor is read from the message fails all the same, since it cannot move past that reply.
     public var onSkippedMessage: (@Sendable (FeedError) -> Void)?
     /// Told whenever the state of the connection changes.
     public var onStateChange: (@Sendable (FeedState) -> Void)?
+    /// Statuses that are answers, as a 200 is: the body is read, and so is the cursor.
+    ///
+    /// For a poll or one request, an empty body is then read as `null`, which an optional type accepts.
+    public var acceptedStatuses: Set<Int> = []
+    /// Told of each reply before its messages, whatever its status, except for a redirect that is followed.
+    public var onResponse: (@Sendable (FeedResponse) -> Void)?
+    /// Gets new credentials after a 401, for `prepareRequest` to add. The request then goes again, whatever its method.
+    ///
+    /// A second 401 in a row is a failure. Its errors count as those of `prepareRequest` do, and the two share `timeout`.
+    public var reauthorize: (@Sendable () async throws -> Void)?
 
     /// The transport of every feed that is given no other: libcurl with the `Curl` trait, and URLSession without.
     public static var defaultTransport: any FeedTransport {
@@ -91,6 +103,37 @@ public struct FeedOptions: Sendable {
         self.bufferLimit = bufferLimit
         self.onSkippedMessage = onSkippedMessage
         self.onStateChange = onStateChange
+    }
+
+    /// Makes options that also say what to do with replies. Each argument sets the property of the same name.
+    @_disfavoredOverload public init(
+        method: String? = nil,
+        headers: FeedHeaders = [:],
+        body: Data? = nil,
+        prepareRequest: (@Sendable (inout FeedRequest) async throws -> Void)? = nil,
+        resumeFrom: String? = nil,
+        decoder: JSONDecoder = JSONDecoder(),
+        timeout: TimeInterval? = nil,
+        retry: RetryPolicy? = nil,
+        maximumRetryAfter: TimeInterval = 300,
+        scheduler: (any Scheduler & Sendable)? = nil,
+        transport: any FeedTransport = FeedOptions.defaultTransport,
+        maximumMessageSize: Int = 16 << 20,
+        bufferLimit: Int = 16 << 20,
+        onSkippedMessage: (@Sendable (FeedError) -> Void)? = nil,
+        onStateChange: (@Sendable (FeedState) -> Void)? = nil,
+        acceptedStatuses: Set<Int> = [],
+        onResponse: (@Sendable (FeedResponse) -> Void)? = nil,
+        reauthorize: (@Sendable () async throws -> Void)? = nil
+    ) {
+        self.init(
+            method: method, headers: headers, body: body, prepareRequest: prepareRequest, resumeFrom: resumeFrom,
+            decoder: decoder, timeout: timeout, retry: retry, maximumRetryAfter: maximumRetryAfter,
+            scheduler: scheduler, transport: transport, maximumMessageSize: maximumMessageSize,
+            bufferLimit: bufferLimit, onSkippedMessage: onSkippedMessage, onStateChange: onStateChange)
+        self.acceptedStatuses = acceptedStatuses
+        self.onResponse = onResponse
+        self.reauthorize = reauthorize
     }
 }
 

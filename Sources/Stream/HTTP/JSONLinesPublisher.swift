@@ -39,7 +39,7 @@ public struct JSONLinesPublisher<Message: Decodable & SendableMetatype>: Publish
             cursor: cursor,
             options: options,
             defaultHeaders: ["Accept": "application/x-ndjson, application/jsonl, application/json, */*;q=0.5"],
-            makeReader: { response, _ in JSONLinesReader(response: response, options: options) }
+            makeReader: { _, _ in JSONLinesReader(options: options) }
         )
     }
 

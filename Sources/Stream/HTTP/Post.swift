@@ -39,8 +39,8 @@ extension Publisher where Output: Encodable & Sendable {
     /// Posts each value as `post(to:encoder:options:)` does, but sets aside those that are refused for good.
     ///
     /// `onRejected` gets a value that cannot be encoded, or that the server answers with a 4xx such as 400, 409, 413
-    /// or 422, before the next is posted. 401, 403, 404, 405, 407, 408, 410 and 429 are not about the value and would
-    /// meet the next one too, so they are retried or fail the stream like any other error.
+    /// or 422, before the next is posted. 401, 403, 404, 405, 407, 410 and whatever `FeedError.isTransient` covers are not
+    /// about the value and would meet the next one too, so they are retried or fail the stream like any other error.
     ///
     /// - Demand: as for `post(to:encoder:options:)`. A rejected value is not published, and uses up no demand.
     /// - Completion: finishes when the last value has been accepted or set aside. Fails at once with any other

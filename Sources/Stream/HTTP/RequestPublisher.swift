@@ -90,7 +90,7 @@ extension JSONEncoder {
     func body(of value: some Encodable, for request: URLRequest) -> Result<Data, FeedError> {
         Result { try encode(value) }.mapError { error in
             let reason = "cannot encode \(type(of: value)): \(explainCodingFailure(error))"
-            return FeedError(.invalidRequest, reason, underlying: error).located(at: request.url, statusCode: nil)
+            return FeedError(.invalidRequest, reason, underlying: error).located(at: request.url)
         }
     }
 }

@@ -12,8 +12,8 @@ import Foundation
 ///
 /// - Demand: connects at the first demand, and holds up to `FeedOptions.bufferLimit` bytes when there is none.
 /// - Completion: finishes when the server answers 204, or when it ends the stream and `FeedOptions.retry` allows
-///   no further attempt. Transient failures are retried; others fail the feed. A POST that has no event id to go on
-///   from is sent once, and ends as its reply does, unless `FeedOptions.retry` is set.
+///   no further attempt. Transient failures are retried; others fail the feed. A POST is sent once, and ends as its
+///   reply does, unless `FeedOptions.retry` or `resumeFrom` is set. A stream that stops inside an event never finishes.
 /// - Cancellation: closes the connection.
 public struct ServerSentEventsPublisher: Publisher, Sendable {
     /// One event.
@@ -30,16 +30,7 @@ public struct ServerSentEventsPublisher: Publisher, Sendable {
 
     /// Makes a feed that connects with the URL, method, headers, body and timeout of a request.
     public init(request: URLRequest, options: FeedOptions = FeedOptions()) {
-        feed = Feed(
-            request: request,
-            style: .events,
-            cursor: .body(sentAs: .header("Last-Event-ID")) { $0.id ?? "" },
-            options: options,
-            defaultHeaders: ["Accept": "text/event-stream", "Cache-Control": "no-cache"],
-            makeReader: { response, position in
-                EventStreamReader(response: response, lastEventID: position, maximumSize: options.maximumMessageSize)
-            }
-        )
+        feed = .events(request, options: options, id: { $0.id }, makeReader: { $0 })
     }
 
     /// Attaches a subscriber. The connection waits for its demand.
@@ -50,5 +41,50 @@ public struct ServerSentEventsPublisher: Publisher, Sendable {
     /// Publishes each event with the position after it, which is its `id`, as the other feeds do.
     public func withCursor() -> AnyPublisher<(message: ServerSentEvent, cursor: String?), FeedError> {
         feed.eraseToAnyPublisher()
+    }
+
+    /// Publishes the data of each event, decoded from JSON by `FeedOptions.decoder`. Blank data is passed over.
+    ///
+    ///     ServerSentEventsPublisher(url: url).decodeData(as: Chunk.self, until: "[DONE]")
+    ///
+    /// Data that cannot be decoded fails the feed, or goes to `FeedOptions.onSkippedMessage`.
+    ///
+    /// - Parameters:
+    ///   - type: The type of each event's data.
+    ///   - endMark: The data of an event that finishes the feed. If it is given, any other end is a failure.
+    /// - Returns: The decoded values.
+    @_disfavoredOverload public func decodeData<Value: Decodable & SendableMetatype>(
+        as type: Value.Type, until endMark: String? = nil
+    ) -> AnyPublisher<Value, FeedError> {
+        var values = Feed<EventDataReader<Value>.Message>.events(feed.request, options: feed.options) {
+            $0.id
+        } makeReader: { [decoder = feed.options.decoder] in
+            EventDataReader($0, decoder: decoder, until: endMark)
+        }
+        values.missingEnd = endMark.map {
+            .connection(.networkConnectionLost, "the stream ended before \($0.debugDescription)")
+        }
+        return values.map { $0.message.value }.eraseToAnyPublisher()
+    }
+}
+
+extension Feed {
+    fileprivate static func events(
+        _ request: URLRequest,
+        options: FeedOptions,
+        id: @escaping @Sendable (Message) -> String?,
+        makeReader: @escaping @Sendable (EventStreamReader) -> any BodyReader<Message>
+    ) -> Feed {
+        Feed(
+            request: request,
+            style: .events,
+            cursor: .body(sentAs: .header("Last-Event-ID")) { id($0) ?? "" },
+            options: options,
+            defaultHeaders: ["Accept": "text/event-stream", "Cache-Control": "no-cache"],
+            makeReader: { response, position in
+                let limit = options.maximumMessageSize
+                return makeReader(EventStreamReader(response: response, lastEventID: position, maximumSize: limit))
+            }
+        )
     }
 }

@@ -2,6 +2,8 @@
 ///
 /// It has two caps. `maximumRetries` counts failures in a row, and a value starts that count again, so a source that
 /// sends a value before each failure is retried for ever. `limitingAttempts(to:)` counts every attempt.
+///
+/// After an error that asks for a wait, as `FeedError.retryAfter` does, the wait is at least that long.
 public struct RetryPolicy: Sendable {
     private let initialDelay: Double
     private let multiplier: Double
@@ -88,11 +90,15 @@ public struct RetryPolicy: Sendable {
         guard failures.inARow <= maximumRetries, failures.inAll < maximumAttempts,
             shouldRetry?(error) ?? retriesByDefault
         else { return nil }
+        return max(backOff(after: failures.inARow), (error as? any WaitRequesting)?.retryAfter ?? 0)
+    }
+
+    private func backOff(after failuresInARow: Int) -> Double {
         guard initialDelay > 0 else { return 0 }
         // Powers by squaring, because the standard library has no `pow`.
         var delay: Double = initialDelay
         var factor: Double = multiplier
-        var exponent: Int = failures.inARow - 1
+        var exponent: Int = failuresInARow - 1
         while exponent > 0 {
             if !exponent.isMultiple(of: 2) { delay *= factor }
             factor *= factor
@@ -100,4 +106,10 @@ public struct RetryPolicy: Sendable {
         }
         return min(delay, maximumDelay) * jitterFactor()
     }
+}
+
+/// An error whose source may have said when to come back.
+protocol WaitRequesting: Error {
+    /// The least wait in seconds, which is no more than `RetryPolicy.longestDelay`.
+    var retryAfter: Double? { get }
 }

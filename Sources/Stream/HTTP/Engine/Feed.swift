@@ -17,6 +17,8 @@ struct Feed<Message>: Publisher, Sendable {
     let defaultHeaders: FeedHeaders
     /// Makes the reader for an accepted response, given the position that the request was sent from.
     let makeReader: @Sendable (FeedResponse, String?) throws(FeedError) -> any BodyReader<Message>
+    /// The failure for a stream that stops before its reader has given `BodyItem.end`, if that is required.
+    var missingEnd: FeedError?
 
     func receive<Downstream: Subscriber>(subscriber: Downstream)
     where Downstream.Input == Output, Downstream.Failure == FeedError {

@@ -4,7 +4,7 @@ import Foundation
     import FoundationNetworking
 #endif
 
-/// One attempt to get a reply: the hook, the request, its redirects and its timeout. Used only in a feed's steps.
+/// One attempt to get a reply: the hooks, the request, its redirects and its timeout. Used only in a feed's steps.
 final class FeedCall<Clock: Scheduler & Sendable> {
     enum Event {
         /// A response that the feed's style accepts. Any other is thrown, as is every failure.
@@ -15,36 +15,42 @@ final class FeedCall<Clock: Scheduler & Sendable> {
 
     private enum Stage {
         case unsent
-        case preparing(Task<Void, Never>, result: Locked<Result<FeedRequest, FeedError>?>)
+        case reauthorizing(RunningHook<Void>)
+        case preparing(RunningHook<FeedRequest>)
         case receiving(ReplyInbox)
         /// The status was refused, and the start of the body may say why.
-        case explaining(ReplyInbox, excerpt: Data)
+        case explaining(ReplyInbox, body: Data, until: Clock.SchedulerTimeType)
     }
 
-    private static var maximumRedirects: Int { 20 }
-    /// How long to wait for the body that explains a bad status.
-    private static var explanationTime: Double { 1 }
+    /// How many seconds to wait for the body that explains a bad status: for each part of it, and for all.
+    private static var explanationTime: (silence: Double, total: Double) { (1, 5) }
 
     private(set) var request: FeedRequest
     private(set) var response: FeedResponse?
+    private(set) var redirects: RedirectTrail
     private(set) var hasBody = false
     /// Whether the response was `Reconnection.stableTime` or more in coming.
     private(set) var wasHeld = false
     /// The seconds of silence after which the call fails.
     var timeout: Double
 
+    private let firstRequest: FeedRequest
     private let cursorHeaders: Set<String>
     private let style: FeedStyle
     private let options: FeedOptions
     private let loop: FeedLoop<Clock>
     private var stage = Stage.unsent
-    private var redirectCount = 0
+    private var hasReauthorized = false
     private var hasSentUnsafeRequest = false
     private var heldFrom: Clock.SchedulerTimeType?
     private var deadline: Clock.SchedulerTimeType?
 
-    init<Message>(for feed: Feed<Message>, after position: String?, loop: FeedLoop<Clock>) throws(FeedError) {
-        (request, cursorHeaders) = try feed.request(after: position)
+    init<Message>(
+        for feed: Feed<Message>, after position: String?, redirects: RedirectTrail, loop: FeedLoop<Clock>
+    ) throws(FeedError) {
+        (firstRequest, cursorHeaders) = try feed.request(after: position)
+        request = firstRequest
+        self.redirects = redirects
         style = feed.style
         options = feed.options
         timeout = feed.timeout
@@ -59,7 +65,7 @@ final class FeedCall<Clock: Scheduler & Sendable> {
 
     /// Whether the server may have acted on a request that is not idempotent, given how the call ended.
     func mayHaveHadEffect(endingWith failure: FeedError?) -> Bool {
-        hasSentUnsafeRequest && (redirectCount > 0 || response != nil || failure?.provesNothingWasSent != true)
+        hasSentUnsafeRequest && (!redirects.isEmpty || response != nil || failure?.provesNothingWasSent != true)
     }
 
     /// The next event, or nil if the loop will be woken for it.
@@ -67,20 +73,24 @@ final class FeedCall<Clock: Scheduler & Sendable> {
         while true {
             switch stage {
             case .unsent:
-                if let hook = options.prepareRequest { prepare(with: hook) } else { try send(request) }
-            case .preparing(_, let result):
-                guard let prepared = result.withLock({ $0 }) else { return try wait() }
-                try send(prepared.get())
+                if let hook = options.prepareRequest { prepare(with: hook) } else { try start(firstRequest) }
+            case .reauthorizing(let hook):
+                guard try hook.value() != nil else { return try wait() }
+                stage = .unsent
+            case .preparing(let hook):
+                guard let prepared = try hook.value() else { return try wait() }
+                try start(prepared)
             case .receiving(let inbox):
                 guard let event = inbox.next() else { return try wait() }
                 deadline = nil
                 if let accepted = try interpret(event, from: inbox) { return accepted }
-            case .explaining(let inbox, let excerpt):
+            case .explaining(let inbox, let body, let end):
                 guard let event = inbox.next() else { return try wait() }
-                guard case .bytes(let bytes) = event else { throw refusal(excerpt) }
-                let longer = excerpt + bytes.prefix(FeedError.excerptSize)
-                guard longer.count < FeedError.excerptSize else { throw refusal(longer) }
-                stage = .explaining(inbox, excerpt: longer)
+                guard case .bytes(let bytes) = event else { throw refusal(body) }
+                let longer = body + bytes.prefix(FeedError.bodySize)
+                guard longer.count < FeedError.bodySize, loop.now < end else { throw refusal(longer) }
+                deadline = nil
+                stage = .explaining(inbox, body: longer, until: end)
             }
         }
     }
@@ -88,26 +98,33 @@ final class FeedCall<Clock: Scheduler & Sendable> {
     private func cancel() {
         switch stage {
         case .unsent: break
-        case .preparing(let task, _): task.cancel()
-        case .receiving(let inbox), .explaining(let inbox, _): inbox.cancel()
+        case .reauthorizing(let hook): hook.cancel()
+        case .preparing(let hook): hook.cancel()
+        case .receiving(let inbox), .explaining(let inbox, _, _): inbox.cancel()
         }
     }
 
     private func prepare(with hook: @escaping @Sendable (inout FeedRequest) async throws -> Void) {
-        let result = Locked<Result<FeedRequest, FeedError>?>(nil)
-        // A hook that never returns must not keep the feed's loop and scheduler alive.
-        let task = Tasks.start { [request, weak loop] in
-            var request = request
-            do {
+        stage = .preparing(
+            RunningHook("prepareRequest", in: loop) { [firstRequest] in
+                var request = firstRequest
                 try await hook(&request)
-                result.exchange(.success(request))
-            } catch {
-                result.exchange(.failure(FeedError(.preparation, wrapping: error, context: "prepareRequest threw: ")))
-            }
-            loop?.wake()
-        }
-        stage = .preparing(task, result: result)
-        loop.cancelOnStop { task.cancel() }
+                return request
+            })
+    }
+
+    /// A 401 says that the server did not act on the request that got it.
+    private func reauthorize(with hook: @escaping @Sendable () async throws -> Void) {
+        cancel()
+        hasReauthorized = true
+        redirects = redirects.settled
+        if redirects.isEmpty { hasSentUnsafeRequest = false }
+        stage = .reauthorizing(RunningHook("reauthorize", in: loop, work: hook))
+    }
+
+    private func start(_ prepared: FeedRequest) throws(FeedError) {
+        if !redirects.isEmpty, !prepared.isIdempotent { hasSentUnsafeRequest = true }
+        try send(redirects.end(from: prepared, keeping: cursorHeaders))
     }
 
     private func send(_ unchecked: FeedRequest) throws(FeedError) {
@@ -150,23 +167,24 @@ final class FeedCall<Clock: Scheduler & Sendable> {
     }
 
     private func interpret(_ received: FeedResponse, from inbox: ReplyInbox) throws(FeedError) -> Event? {
-        let answer = Answer(status: received.statusCode, to: request, style: style)
+        let answer = Answer(status: received.statusCode, to: request, style: style, accepting: options.acceptedStatuses)
         if answer != .interim { response = received }
+        if answer != .interim, answer != .redirect, !loop.isStopped { options.onResponse?(received) }
         switch answer {
         case .interim:
             break
         case .content, .nothingNew:
             return .response(received, hasContent: answer == .content)
         case .redirect:
-            redirectCount += 1
-            guard redirectCount <= Self.maximumRedirects else {
-                throw FeedError(.status, "more than \(Self.maximumRedirects) redirects in a row")
-            }
-            try send(request.following(received, keeping: cursorHeaders))
+            try send(redirects.follow(received, from: request, keeping: cursorHeaders))
         case .refusal:
+            if received.statusCode == 401, !hasReauthorized, let hook = options.reauthorize {
+                reauthorize(with: hook)
+                break
+            }
             wasHeld = heldFrom.map { loop.now >= $0 } ?? false
-            stage = .explaining(inbox, excerpt: Data())
-            timeout = min(timeout, Self.explanationTime)
+            stage = .explaining(inbox, body: Data(), until: loop.time(in: Self.explanationTime.total))
+            timeout = min(timeout, Self.explanationTime.silence)
         }
         return nil
     }
@@ -181,11 +199,11 @@ final class FeedCall<Clock: Scheduler & Sendable> {
             underlying: failure.underlyingError)
     }
 
-    private func refusal(_ excerpt: Data) -> FeedError {
+    private func refusal(_ body: Data) -> FeedError {
         let isRedirect = response?.statusCode == 301 || response?.statusCode == 302
         let reason =
             isRedirect ? "following this redirect would drop the posted value" : "the server did not accept the request"
-        return FeedError(.status, reason, body: excerpt)
+        return FeedError(.status, reason, body: body)
     }
 
     /// Gives nil until the deadline. Time counts only while the feed is waiting, and not while it is paused.
@@ -200,10 +218,10 @@ final class FeedCall<Clock: Scheduler & Sendable> {
 
     private var timeoutError: FeedError {
         switch stage {
-        case .unsent, .preparing:
-            FeedError(.preparation, "prepareRequest did not return in \(timeout) s", underlying: URLError(.timedOut))
-        case .receiving: .connection(.timedOut, "the server was silent for \(timeout) s")
-        case .explaining(_, let excerpt): refusal(excerpt)
+        case .reauthorizing(let hook): hook.timeoutError(after: timeout)
+        case .preparing(let hook): hook.timeoutError(after: timeout)
+        case .unsent, .receiving: .connection(.timedOut, "the server was silent for \(timeout) s")
+        case .explaining(_, let body, _): refusal(body)
         }
     }
 }

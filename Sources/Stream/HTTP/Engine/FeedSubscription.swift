@@ -43,15 +43,18 @@ final class FeedSubscription<Message, Clock: Scheduler & Sendable> {
     private let feed: Feed<Message>
     private let loop: FeedLoop<Clock>
     private let outlet: Outlet<Output, FeedError>
+    private let resending: Resending
     private var reconnection: Reconnection
     private var state = State.waiting(until: nil)
     private var position: String?
+    private var settledRedirects = RedirectTrail()
     private var reportedPhase: FeedState.Phase?
 
     private init(feed: Feed<Message>, loop: FeedLoop<Clock>, outlet: Outlet<Output, FeedError>) {
         self.feed = feed
         self.loop = loop
         self.outlet = outlet
+        resending = Resending(feed)
         reconnection = Reconnection(options: feed.options, style: feed.style)
         move(to: feed.options.resumeFrom)
     }
@@ -81,12 +84,12 @@ final class FeedSubscription<Message, Clock: Scheduler & Sendable> {
             return false
         }
         do {
-            let call = try FeedCall(for: feed, after: position, loop: loop)
+            let call = try FeedCall(for: feed, after: position, redirects: settledRedirects, loop: loop)
             let idleUntil = loop.time(in: reconnection.idleSpacing)
             state = .reading(Attempt(call: call, startPosition: position, idleUntil: idleUntil))
             if reportedPhase != .open { report(FeedState(phase: .connecting)) }
         } catch {
-            complete(with: error.located(at: feed.request.url, statusCode: nil))
+            complete(with: error.located(at: feed.request.url))
         }
         return true
     }
@@ -113,7 +116,7 @@ final class FeedSubscription<Message, Clock: Scheduler & Sendable> {
         switch event {
         case .response(let response, let hasContent):
             report(FeedState(phase: .open))
-            if feed.style == .events, response.statusCode == 204 { return complete(with: nil) }
+            if feed.style == .events, response.statusCode == 204 { return finish(attempt) }
             if feed.style.isStream { attempt.stableFrom = loop.time(in: Reconnection.stableTime) }
             guard hasContent else { return }
             attempt.reader = try feed.makeReader(response, position)
@@ -131,6 +134,9 @@ final class FeedSubscription<Message, Clock: Scheduler & Sendable> {
             state = .holding(message, attempt)
         case .undecodable(let error):
             guard let report = feed.options.onSkippedMessage else { throw error }
+            guard !feed.style.isPolling || feed.cursor?.marksWholeReplies != false else {
+                throw error.prefixed(with: "skipping cannot move a cursor that is read from the message: ")
+            }
             report(locate(error, in: attempt))
             attempt.hasSkipped = true
             movePast(nil, of: attempt)
@@ -141,6 +147,8 @@ final class FeedSubscription<Message, Clock: Scheduler & Sendable> {
             adjustLimits(of: attempt.call, isStalled: false)
         case .reconnectionTime(let seconds):
             reconnection.reconnectionTime = seconds
+        case .end:
+            complete(with: nil)
         }
     }
 
@@ -166,18 +174,22 @@ final class FeedSubscription<Message, Clock: Scheduler & Sendable> {
         if let next { position = next.isEmpty ? nil : next }
     }
 
-    /// Closing a connection is free only with a position to resume from, so the limits depend on having one.
+    /// Closing a connection is free only for a feed that can resume, so the limits depend on that.
     private func adjustLimits(of call: FeedCall<Clock>, isStalled: Bool) {
+        let canResume =
+            position != nil && resending.allowsResuming(mayHaveHadEffect: call.mayHaveHadEffect(endingWith: nil))
         call.closeWhenHolding(
-            moreThan: isStalled ? feed.options.bufferLimit : feed.options.backlogLimit(canResume: position != nil))
+            moreThan: isStalled ? feed.options.bufferLimit : feed.options.backlogLimit(canResume: canResume))
         if feed.style.isStream {
-            call.timeout = position == nil && feed.options.timeout == nil ? .infinity : feed.timeout
+            call.timeout = !canResume && feed.options.timeout == nil ? .infinity : feed.timeout
         }
     }
 
     private func end(_ attempt: Attempt, with failure: FeedError?) {
         let outcome = outcome(of: attempt, failure: failure)
         let verdict = failure.map { Verdict($0, ending: outcome, style: feed.style) }
+        let readsSameResult = resending.readsSameResult(after: outcome, hasMoved: position != attempt.startPosition)
+        settledRedirects = readsSameResult ? attempt.call.redirects.settled : RedirectTrail()
         if case .polling(let interval) = feed.style, verdict == nil || verdict == .quietSpell {
             reconnection.notePoll(outcome)
             let due = (attempt.endedAt ?? loop.now).advanced(by: .seconds(min(interval, RetryPolicy.longestDelay)))
@@ -186,11 +198,11 @@ final class FeedSubscription<Message, Clock: Scheduler & Sendable> {
         }
         guard failure != nil || feed.style.isStream else { return complete(with: nil) }
         let reason = failure ?? locate(.connection(.networkConnectionLost, "the server ended the stream"), in: attempt)
-        guard Resending(feed).isAllowed(after: outcome, hasPosition: position != nil),
+        guard resending.isAllowed(after: outcome, hasPosition: position != nil),
             // With no position, what overflowed is lost.
             reason.kind != .bufferOverflow || position != nil,
             let delay = reconnection.delay(after: outcome, reason: reason, verdict: verdict ?? .backOff)
-        else { return complete(with: failure) }
+        else { return failure == nil ? finish(attempt) : complete(with: failure) }
         state = .waiting(until: loop.time(in: delay))
         report(FeedState(phase: .waitingToRetry, delay: delay, reason: reason))
     }
@@ -215,6 +227,11 @@ final class FeedSubscription<Message, Clock: Scheduler & Sendable> {
         )
     }
 
+    /// The server has no more to send.
+    private func finish(_ attempt: Attempt) {
+        complete(with: feed.missingEnd.map { locate($0, in: attempt) })
+    }
+
     private func complete(with failure: FeedError?) {
         state = .ended
         outlet.send(completion: failure.map { .failure($0) } ?? .finished)
@@ -227,6 +244,7 @@ final class FeedSubscription<Message, Clock: Scheduler & Sendable> {
     }
 
     private func locate(_ error: FeedError, in attempt: Attempt) -> FeedError {
-        error.located(at: attempt.call.request.url, statusCode: attempt.call.response?.statusCode)
+        error.located(
+            at: attempt.call.request.url, response: attempt.call.response, longestWait: feed.options.maximumRetryAfter)
     }
 }

@@ -20,6 +20,8 @@ enum BodyItem<Message> {
     case position(String)
     /// The seconds that the server wants a client to wait before it reconnects.
     case reconnectionTime(Double)
+    /// The server has said that the feed is over.
+    case end
 }
 
 extension Collection<UInt8> {

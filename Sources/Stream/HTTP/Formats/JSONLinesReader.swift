@@ -6,8 +6,8 @@ struct JSONLinesReader<Message: Decodable>: BodyReader {
     private let maximumSize: Int
     private var lines: LineSplitter
 
-    init(response: FeedResponse, options: FeedOptions) {
-        decoder = MessageDecoder(decoder: options.decoder, mayHideTruncation: response.mayHideTruncation)
+    init(options: FeedOptions) {
+        decoder = MessageDecoder(decoder: options.decoder)
         maximumSize = options.maximumMessageSize
         lines = LineSplitter(maximumLength: maximumSize)
     }
@@ -23,6 +23,7 @@ struct JSONLinesReader<Message: Decodable>: BodyReader {
         guard isComplete, let line: [UInt8] = try lines.unterminatedLine(orFailOver: maximumSize),
             line.firstVisibleByte != nil
         else { return nil }
+        // A gateway may frame a cut stream as a whole one, so the framing proves nothing.
         return try decoder.decodeLast(Data(line))
     }
 }

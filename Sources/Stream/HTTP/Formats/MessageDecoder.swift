@@ -7,7 +7,6 @@ import Foundation
 /// Decodes one message, and says in plain words why it could not.
 struct MessageDecoder<Message: Decodable> {
     let decoder: JSONDecoder
-    let mayHideTruncation: Bool
 
     func decode(_ text: Data) -> BodyItem<Message> {
         do {
@@ -31,8 +30,8 @@ struct MessageDecoder<Message: Decodable> {
     /// Decodes the text at the end of a body, where a dropped connection can look like a bad message.
     func decodeLast(_ text: Data) throws(FeedError) -> BodyItem<Message> {
         let item: BodyItem<Message> = decode(text)
-        if case .undecodable = item, mayHideTruncation, endsInsideValue(text) {
-            throw .connection(.networkConnectionLost, "the reply ended in the middle of a message")
+        if case .undecodable = item, endsInsideValue(text) {
+            throw .connection(.networkConnectionLost, "the reply ended in the middle of a message", body: text)
         }
         return item
     }

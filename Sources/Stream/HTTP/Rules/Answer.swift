@@ -10,12 +10,13 @@ enum Answer {
     case redirect
     case refusal
 
-    init(status: Int, to request: FeedRequest, style: FeedStyle) {
+    init(status: Int, to request: FeedRequest, style: FeedStyle, accepting accepted: Set<Int>) {
         // A 301 or 302 turns a POST into a GET, and the value that it carries would be lost without a word.
         let carriesValue = style == .posting || (style == .request && request.method == "POST")
         self =
             switch status {
             case ..<200: .interim
+            case _ where accepted.contains(status): .content
             case 204 where style.isPolling, 304 where style.isPolling, 408 where style.isPolling: .nothingNew
             // For any method but GET and HEAD, this is how HTTP says that the validators still match.
             case 412 where style.isPolling && request.hasValidators && !request.isRead: .nothingNew

@@ -40,8 +40,7 @@ struct Reconnection {
             let requested = max(min(reconnectionTime, longestRequestedWait), idleSpacing)
             delay = failures.inARow == 1 ? requested : max(delay, requested)
         }
-        guard reason.kind == .status, let requested = outcome.response?.retryAfter else { return delay }
-        return max(delay, min(requested, longestRequestedWait))
+        return max(delay, reason.retryAfter ?? 0)
     }
 
     private mutating func space(hasNews: Bool) {

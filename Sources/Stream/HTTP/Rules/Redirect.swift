@@ -3,10 +3,12 @@ import Foundation
 extension FeedRequest {
     /// Any other header may be a credential, as `X-API-Key` is, so these alone go to another origin.
     private static let harmlessHeaders: Set<String> = [
-        "accept", "accept-encoding", "accept-language", "cache-control", "content-encoding", "content-type",
-        "user-agent",
+        "accept", "accept-encoding", "accept-language", "cache-control", "content-encoding", "content-language",
+        "content-type", "user-agent",
     ]
     private static let credentialHeaders: Set<String> = ["authorization", "cookie", "proxy-authorization"]
+    /// Those that describe a body, besides the ones whose names start with "content-".
+    private static let bodyHeaders: Set<String> = ["digest", "last-modified", "repr-digest", "transfer-encoding"]
 
     /// The request that a redirect asks for. `cursorHeaders` are the lowercased names that carry the position.
     func following(_ response: FeedResponse, keeping cursorHeaders: Set<String>) throws(FeedError) -> FeedRequest {
@@ -20,10 +22,12 @@ extension FeedRequest {
         var next: FeedRequest = self
         next.url = target
         if response.statusCode == 303 || (response.statusCode < 303 && method == "POST") {
-            next.method = "GET"
+            next.method = method == "HEAD" ? "HEAD" : "GET"
             next.body = nil
-            next.headers["Content-Type"] = nil
-            next.headers["Content-Length"] = nil
+            for name in headers.map({ $0.name.lowercased() })
+            where name.hasPrefix("content-") || Self.bodyHeaders.contains(name) {
+                next.headers[name] = nil
+            }
         }
         if target.origin != url.origin {
             let kept: Set<String> = Self.harmlessHeaders.union(cursorHeaders).subtracting(Self.credentialHeaders)

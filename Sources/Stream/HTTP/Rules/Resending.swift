@@ -8,25 +8,39 @@ import Foundation
 ///
 /// | The request | Again? |
 /// |---|---|
-/// | Is a long poll, or goes on from a position | Yes |
+/// | Is a long poll, or goes on from a position by a cursor that the program chose | Yes |
 /// | Is for JSON lines with no cursor, and has delivered or ended | No: it would repeat messages |
 /// | Is idempotent, or provably never left | Yes |
 /// | Any other | Only if the caller set a retry policy |
 struct Resending {
     private let style: FeedStyle
     private let hasCursor: Bool
+    private let isCursorChosen: Bool
     private let wasAskedFor: Bool
 
     init<Message>(_ feed: Feed<Message>) {
         style = feed.style
         hasCursor = feed.cursor != nil
+        // Servers number their events unasked, and many of them would take `Last-Event-ID` for a new question.
+        isCursorChosen = style != .events || feed.options.resumeFrom != nil
         wasAskedFor = feed.options.retry != nil
     }
 
+    /// Whether a feed that has a position may ask for what follows it.
+    func allowsResuming(mayHaveHadEffect: Bool) -> Bool { isCursorChosen || wasAskedFor || !mayHaveHadEffect }
+
     func isAllowed(after outcome: Outcome, hasPosition: Bool) -> Bool {
-        if style.isPolling || hasPosition { return true }
+        if style.isPolling { return true }
+        if hasPosition { return allowsResuming(mayHaveHadEffect: outcome.mayHaveHadEffect) }
         if style == .lines, !hasCursor, outcome.progress != .none || outcome.failure == nil { return false }
         return !outcome.mayHaveHadEffect || wasAskedFor
+    }
+
+    /// Whether the next attempt reads the same result, where a redirect has turned the request into a read of one.
+    ///
+    /// A poll that was answered, or a cursor that has moved, makes a new request. `Last-Event-ID` suits either.
+    func readsSameResult(after outcome: Outcome, hasMoved: Bool) -> Bool {
+        style == .events || (outcome.failure != nil && !hasMoved)
     }
 }
 

@@ -19,7 +19,7 @@ enum Verdict {
             switch error.kind {
             case .transport: !error.isIncurableOnTheWire
             case .preparation: error.networkCode != nil && !error.isIncurableOnTheWire
-            case .status: error.statusCode.map(Self.isTransient) ?? false
+            case .status: error.response.map(Self.isTransient) ?? false
             default: false
             }
         self = isCurable ? .backOff : .fatal
@@ -35,9 +35,16 @@ enum Verdict {
         self = wasSilent || gatewayGaveUp ? .quietSpell : Verdict(error)
     }
 
+    /// With `Retry-After`, a 413 says that the server has no room just now.
+    private static func isTransient(_ response: FeedResponse) -> Bool {
+        isTransient(status: response.statusCode) || (response.statusCode == 413 && response.retryAfter != nil)
+    }
+
+    /// 421 and 425 are about the connection that the request came on.
+    ///
     /// 501 and 505 say that the server does not know the method or the version of HTTP.
     static func isTransient(status: Int) -> Bool {
-        status == 408 || status == 429 || ((500..<600).contains(status) && status != 501 && status != 505)
+        [408, 421, 425, 429].contains(status) || ((500..<600).contains(status) && status != 501 && status != 505)
     }
 }
 

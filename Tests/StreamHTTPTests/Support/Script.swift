@@ -9,57 +9,6 @@ struct Note: Codable, Equatable, Sendable {
 
 let feedURL = URL(string: "https://feed.test/notes")!
 
-/// A transport whose replies the test writes by hand. It opens no connection.
-final class ScriptedTransport: FeedTransport {
-    final class Call: FeedExchange {
-        let request: FeedRequest
-        private let receiver: any FeedReceiver
-        private let counts = Locked((cancels: 0, resumes: 0))
-
-        init(request: FeedRequest, receiver: any FeedReceiver) {
-            self.request = request
-            self.receiver = receiver
-        }
-
-        var isCancelled: Bool { counts.withLock { $0.cancels > 0 } }
-        var resumeCount: Int { counts.withLock { $0.resumes } }
-
-        func cancel() { counts.withLock { $0.cancels += 1 } }
-        func resume() { counts.withLock { $0.resumes += 1 } }
-
-        func open(_ status: Int = 200, _ headers: FeedHeaders = [:]) {
-            receiver.receive(FeedResponse(statusCode: status, headers: headers))
-        }
-
-        @discardableResult
-        func write(_ text: String) -> Bool { receiver.receive(Data(text.utf8)) }
-
-        func end(_ error: (any Error)? = nil) { receiver.finish(throwing: error) }
-
-        func reply(_ status: Int = 200, _ headers: FeedHeaders = [:], _ body: String = "") {
-            var headers = headers
-            headers["Content-Length"] = String(body.utf8.count)
-            open(status, headers)
-            write(body)
-            end()
-        }
-    }
-
-    private let log = Locked([Call]())
-    private let answer: @Sendable (Call) -> Void
-
-    init(answer: @escaping @Sendable (Call) -> Void = { _ in }) { self.answer = answer }
-
-    var calls: [Call] { log.withLock { $0 } }
-
-    func send(_ request: FeedRequest, to receiver: any FeedReceiver) -> any FeedExchange {
-        let call = Call(request: request, receiver: receiver)
-        log.withLock { $0.append(call) }
-        answer(call)
-        return call
-    }
-}
-
 /// A scripted transport in virtual time. Each step lets the feed react before it returns.
 struct Script: Sendable {
     let scheduler = VirtualScheduler()
@@ -67,8 +16,10 @@ struct Script: Sendable {
     private let stateLog = Locked([FeedState]())
 
     init(answer: @escaping @Sendable (ScriptedTransport.Call) -> Void = { _ in }) {
-        transport = ScriptedTransport(answer: answer)
+        transport = ScriptedTransport { _ in .init(play: answer) }
     }
+
+    init(_ replies: [ScriptedTransport.Reply]) { transport = ScriptedTransport(replies) }
 
     /// Options with no jitter, so that the waits are 0.5, 1, 2 seconds and so on.
     func options(_ change: (inout FeedOptions) -> Void = { _ in }) -> FeedOptions {
@@ -80,7 +31,7 @@ struct Script: Sendable {
 
     var states: [FeedState] { stateLog.withLock { $0 } }
     var delays: [Double] { states.compactMap(\.delay) }
-    var requests: [FeedRequest] { transport.calls.map(\.request) }
+    var requests: [FeedRequest] { transport.requests }
     var call: ScriptedTransport.Call { transport.calls.last! }
 
     func start<P: Publisher>(_ publisher: P, demand: Subscribers.Demand = .unlimited) -> Recorder<P.Output, P.Failure> {
