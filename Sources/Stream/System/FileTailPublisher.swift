@@ -1,17 +1,18 @@
 import Dispatch
 
-/// Follows a file by its name, as `tail -F` does, and publishes its lines: from the start, and then as they are written.
+/// Follows a log by its name, through rotations, and publishes its lines: from the start, and then as they are written.
 ///
 ///     FileTailPublisher(path: "/var/log/app.log", resumeFrom: saved).sink { … save($0.position) }
 ///
-/// It waits for a file that does not exist yet, and for the ending of a half-written line. A file that is renamed or
-/// deleted is read to its end once its successor has data. If it was rotated several times meanwhile, the files in between
-/// are read too, where they are named like it with a number or date added: `app.log.1`, `app.log-20260131`. A file that is
-/// truncated starts over, and the first line says so in `restart`. Lines are cut as in `LinesPublisher`.
+/// Each line that still exists in a plain file is published once, whole, and in order within its file. Where lines may be
+/// gone or come again, the next one has a `restart`. Files are known by their content as well as their inode, so a log may
+/// be rotated by renaming or by copying. Rotated files are sought beside the path and, if that is a link, beside its target,
+/// under names such as `app.log.1`, `app.1.log` and `app.log-20260131`. Those that are there at the start are left alone.
+/// It waits for a file that does not exist yet, and for the ending of a line. Lines end as in `LinesPublisher`.
 ///
-/// - Demand: reads only while there is some, up to 64 KiB ahead. At the end of the file it looks again at each
-///   `pollInterval`, and holds no thread in between.
-/// - Completion: never finishes. Fails on a line over the limit, and on a file that cannot be read.
+/// - Demand: reads lines only while there is some, up to 64 KiB ahead. At the end of the file it looks again at each
+///   `pollInterval`, and holds no thread in between. Without a position, it opens the file when it is subscribed.
+/// - Completion: never finishes. Fails on a line over the limit, unless that is cut, and on a file that cannot be read.
 public struct FileTailPublisher: Publisher, Sendable {
     /// The type of the values.
     public typealias Output = Line
@@ -20,32 +21,46 @@ public struct FileTailPublisher: Publisher, Sendable {
     public struct Line: Sendable {
         /// The line without its ending.
         public let text: String
-        /// Set on the first line after the file has been started over. Lines may have been lost, or may repeat.
-        public let restart: Restart?
-        let inode: UInt64
-        let firstLine: UInt32
+        /// Whether `text` is only the start of a line that was over the limit.
+        public let isCut: Bool
+        let cause: RestartCause?
+        /// The bytes by which its position is checked. There are none for a line that is cut, or began in another file.
         let range: Range<Int64>
+        let context: PositionContext
+
+        /// Set on the first line after a break in the log. Lines may have been lost, or may repeat.
+        public var restart: Restart? { cause?.restart }
+
+        /// What led to `restart`, in a sentence. It tells more causes apart.
+        public var restartReason: String? { cause?.description }
 
         /// Pass it as `resumeFrom` to go on with the next line.
-        public var position: Position {
-            Position(
-                inode: inode, firstLine: firstLine, start: range.lowerBound, end: range.upperBound, line: digest(text))
-        }
+        public var position: Position { context.position(after: range, text: text) }
     }
 
-    /// The place after one line, to be saved across runs. It holds enough to tell whether the file is still the same.
-    public struct Position: Codable, Hashable, Sendable {
-        // Programs store these keys, and the digests.
-        let inode: UInt64
-        let firstLine: UInt32
-        let start: Int64
-        let end: Int64
-        let line: UInt32
+    /// Where to start without a saved position.
+    public struct Start: Hashable, Sendable {
+        let skipsPresentLines: Bool
+
+        /// With the first line of the file at the path.
+        public static let beginning = Start(skipsPresentLines: false)
+        /// With the first line that begins after subscribing.
+        public static let end = Start(skipsPresentLines: true)
     }
 
-    /// Why a file was started over.
+    /// What to do with a line over `maximumLineLength`.
+    public struct LongLines: Hashable, Sendable {
+        let areCut: Bool
+
+        /// Fail with `lineTooLong`.
+        public static let fail = LongLines(areCut: false)
+        /// Publish as many whole characters as fit, with `isCut`, once the line has ended.
+        public static let cut = LongLines(areCut: true)
+    }
+
+    /// The kind of a break in the log.
     public enum Restart: Sendable, CustomStringConvertible {
-        /// No file in the folder has the line that `resumeFrom` names.
+        /// The file in which reading stood, or one after it, is not to be found.
         case stalePosition
         /// The file was cut short or written over while it was being followed.
         case truncation
@@ -63,7 +78,7 @@ public struct FileTailPublisher: Publisher, Sendable {
     public enum Failure: Error, Equatable, CustomStringConvertible {
         /// The line that starts at this byte has more than `limit` bytes.
         case lineTooLong(path: String, offset: Int64, limit: Int)
-        /// The system refused, with this `errno`.
+        /// The system refused, with this `errno`. It is `EILSEQ` for UTF-16, and `ENOMSG` for CR alone as the ending.
         case unreadable(path: String, code: Int32)
         /// The path names a folder, a pipe or a device.
         case notAFile(path: String)
@@ -80,32 +95,45 @@ public struct FileTailPublisher: Publisher, Sendable {
         }
     }
 
-    private let path: String
-    private let position: Position?
-    private let maximumLineLength: Int
+    private let settings: FileFollower.Settings
     private let pollInterval: Double
     private let scheduler: (any Scheduler & Sendable)?
+
+    /// Creates a publisher of the lines at `path`, from its beginning or from `position`, that fails on a long line.
+    public init(
+        path: String, resumeFrom position: Position? = nil, maximumLineLength: Int = 1 << 20,
+        pollInterval: Double = 0.1, scheduler: (any Scheduler & Sendable)? = nil
+    ) {
+        self.init(
+            path: path, resumeFrom: position, startingAt: .beginning, maximumLineLength: maximumLineLength,
+            pollInterval: pollInterval, scheduler: scheduler)
+    }
 
     /// Creates a publisher of the lines at `path`. Each subscriber reads the file for itself.
     ///
     /// - Parameters:
     ///   - path: The file's name, which need not exist yet.
-    ///   - position: The position of the last line that was dealt with. If its file has since been renamed within the
-    ///     folder, the rest of that one comes first.
-    ///   - maximumLineLength: The size in bytes past which a line fails the stream. The default is 1 MiB.
+    ///   - position: The position of the last line that was dealt with. It wins over `start`.
+    ///   - start: Where to start without a position.
+    ///   - maximumLineLength: The most bytes in a line. The default is 1 MiB.
+    ///   - longLines: What to do with a longer line.
     ///   - pollInterval: The seconds between looks at a file that has nothing new.
+    ///   - gracePeriod: The seconds for which a rotated file is still read after its last write, and for which a file
+    ///     may lack the permission to read it.
     ///   - scheduler: Keeps time, reads the file and runs the subscriber. If nil, a serial queue per subscription.
-    public init(
-        path: String, resumeFrom position: Position? = nil, maximumLineLength: Int = 1 << 20,
-        pollInterval: Double = 0.1, scheduler: (any Scheduler & Sendable)? = nil
+    @_disfavoredOverload public init(
+        path: String, resumeFrom position: Position? = nil, startingAt start: Start = .beginning,
+        maximumLineLength: Int = 1 << 20, longLines: LongLines = .fail, pollInterval: Double = 0.1,
+        gracePeriod: Double = 5, scheduler: (any Scheduler & Sendable)? = nil
     ) {
         require(
             maximumLineLength > 0, "FileTailPublisher needs a maximumLineLength above zero, not \(maximumLineLength)")
         require(pollInterval > 0, "FileTailPublisher needs a pollInterval above zero, not \(pollInterval)")
+        require(gracePeriod > 0, "FileTailPublisher needs a gracePeriod above zero, not \(gracePeriod)")
         require(!(scheduler is ImmediateScheduler), "FileTailPublisher needs a scheduler whose time passes")
-        self.path = path
-        self.position = position
-        self.maximumLineLength = maximumLineLength
+        settings = FileFollower.Settings(
+            path: path, position: position, start: start, gracePeriod: .seconds(gracePeriod),
+            rules: TextLines.Rules(limit: maximumLineLength, cutsLongLines: longLines.areCut, skipsHoles: true))
         self.pollInterval = pollInterval
         self.scheduler = scheduler
     }
@@ -118,7 +146,7 @@ public struct FileTailPublisher: Publisher, Sendable {
         let chosen: any Scheduler = self.scheduler ?? DispatchQueue.forLines()
         let scheduler = erase(chosen)
         let interval = SchedulerDuration.seconds(pollInterval)
-        let follower = FileFollower(path: path, resumeFrom: position, limit: maximumLineLength)
+        let follower = FileFollower(settings) { scheduler.now }
         LinePump(from: follower, to: outlet, on: scheduler) { look in
             scheduler.schedule(
                 after: scheduler.now.advanced(by: interval), interval: interval, tolerance: scheduler.minimumTolerance,
@@ -127,6 +155,3 @@ public struct FileTailPublisher: Publisher, Sendable {
         .open()
     }
 }
-
-/// FNV-1a. Saved positions hold it, so it must never change.
-func digest(_ text: String) -> UInt32 { text.utf8.reduce(0x811C_9DC5) { ($0 ^ UInt32($1)) &* 0x0100_0193 } }

@@ -10,7 +10,26 @@
 struct SystemError: Error {
     var code: Int32 = errno
 
-    var message: String { String(cString: strerror(code)) }
+    var message: String {
+        switch code {
+        case EILSEQ: "it starts with the byte-order mark of UTF-16, and only UTF-8 is read"
+        case ENOMSG: "its lines end with CR alone, and only LF and CRLF end a line"
+        default: String(cString: strerror(code))
+        }
+    }
+
+    var isAboutPermission: Bool { code == EACCES }
+}
+
+extension TextLines.Fault {
+    /// The `errno` that stands for it in a failure, where that has no case of its own. No read of a file gives these.
+    var code: Int32? {
+        switch self {
+        case .tooLong: nil
+        case .utf16: EILSEQ
+        case .carriageReturns: ENOMSG
+        }
+    }
 }
 
 /// An open file of Stream's own. It closes only when released, so nothing can use a number that has been recycled.
@@ -44,6 +63,17 @@ final class Descriptor: Sendable {
         return FileStatus(record)
     }
 
+    /// The first place from `offset` that is not in a hole of a sparse file, or `offset` if the system cannot tell.
+    func startOfData(from offset: Int64) -> Int64 {
+        #if canImport(Darwin)
+            let seekData = SEEK_DATA
+        #else
+            // The C library hides the name from Swift.
+            let seekData: Int32 = 3
+        #endif
+        return max(offset, Int64(lseek(number, off_t(offset), seekData)))
+    }
+
     /// Reads from `offset`, or from where the last read ended. There are no bytes at the end, and nil until more come.
     func bytes(upTo count: Int, at offset: Int64? = nil) throws(SystemError) -> [UInt8]? {
         var failure: SystemError?
@@ -75,9 +105,13 @@ func makePipe() -> (read: Int32, write: Int32)? {
 struct FileStatus: Hashable {
     let inode: UInt64
     let size: Int64
-    let modified: Duration
-    let isRegular: Bool
+    /// Nanoseconds since 1970.
+    let modified: Int64
+    var isRegular = true
+    var isDeleted = false
+}
 
+extension FileStatus {
     /// Returns nil if nothing can be seen at `path`.
     init?(path: String) {
         var record = stat()
@@ -91,11 +125,18 @@ struct FileStatus: Hashable {
         #else
             let time = record.st_mtim
         #endif
-        inode = UInt64(record.st_ino)
-        size = Int64(record.st_size)
-        modified = .seconds(time.tv_sec) + .nanoseconds(time.tv_nsec)
-        isRegular = record.st_mode & mode_t(S_IFMT) == mode_t(S_IFREG)
+        self.init(
+            inode: UInt64(record.st_ino), size: Int64(record.st_size),
+            modified: Int64(clamping: Int128(time.tv_sec) * 1_000_000_000 + Int128(time.tv_nsec)),
+            isRegular: record.st_mode & mode_t(S_IFMT) == mode_t(S_IFREG), isDeleted: record.st_nlink == 0)
     }
+}
+
+/// What the symbolic link at `path` says, or nil if it is not one.
+func destination(ofLink path: String) -> String? {
+    var bytes = [CChar](repeating: 0, count: Int(PATH_MAX))
+    let count = readlink(path, &bytes, bytes.count)
+    return count > 0 ? String(decoding: bytes[..<count].map(UInt8.init(bitPattern:)), as: UTF8.self) : nil
 }
 
 /// The names in a folder, or none if it cannot be listed.

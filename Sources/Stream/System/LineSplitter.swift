@@ -26,6 +26,29 @@ struct LineSplitter {
     /// Where in the input the next line starts.
     var offset: Int64 { bufferOffset + Int64(lineStart) }
 
+    /// What has been appended and not yet taken.
+    var pending: ArraySlice<UInt8> { buffer[lineStart...] }
+
+    /// The bytes at these places in the input, which must have been pending since the last `append`.
+    func bytes(in range: Range<Int64>) -> [UInt8] {
+        Array(buffer[Int(range.lowerBound - bufferOffset)..<Int(range.upperBound - bufferOffset)])
+    }
+
+    /// Takes what is pending to end at `offset` in the input.
+    mutating func renumber(endingAt offset: Int64) { bufferOffset = offset - Int64(buffer.count) }
+
+    mutating func skip(_ count: Int) {
+        lineStart += count
+        scanned = max(scanned, lineStart)
+    }
+
+    /// Drops what there is of the next line, and returns whether its ending was among that.
+    mutating func skipLine() -> Bool {
+        let end = findLineEnd()
+        skip((end.map { $0 + 1 } ?? buffer.count) - lineStart)
+        return end != nil
+    }
+
     mutating func append(_ bytes: some Sequence<UInt8>) {
         // Moving no more bytes than were consumed keeps the total work linear.
         if lineStart > 0, lineStart >= buffer.count - lineStart {
@@ -35,6 +58,29 @@ struct LineSplitter {
             lineStart = 0
         }
         buffer.append(contentsOf: bytes)
+    }
+
+    /// Appends `chunk` from `start` on. If it has the pending bytes before that, it is taken over and not copied.
+    mutating func append(_ chunk: [UInt8], from start: Int) {
+        let count = buffer.count - lineStart
+        guard count <= start, chunk[start - count..<start] == pending else { return append(chunk[start...]) }
+        let shift = start - count - lineStart
+        (buffer, bufferOffset) = (chunk, bufferOffset - Int64(shift))
+        (lineStart, scanned) = (lineStart + shift, scanned + shift)
+    }
+
+    /// The quick way to a line that is not the input's first, ends in LF, is within the limit and does not start with NUL.
+    mutating func nextOrdinaryText() -> String? {
+        let (start, from, limit) = (lineStart, scanned, maximumLength)
+        let line = buffer.withUnsafeBufferPointer { bytes -> (text: String, next: Int)? in
+            guard let end = bytes.firstIndex(of: .lineFeed, from: from), end - start <= limit, bytes[start] != 0
+            else { return nil }
+            let last = end > start && bytes[end - 1] == .carriageReturn ? end - 1 : end
+            return (String(decoding: UnsafeBufferPointer(rebasing: bytes[start..<last]), as: UTF8.self), end + 1)
+        }
+        guard let line else { return nil }
+        (lineStart, scanned) = (line.next, line.next)
+        return line.text
     }
 
     /// The next complete line, or nil until more bytes are appended.

@@ -6,7 +6,8 @@ import Dispatch
 /// U+FFFD. It never closes the descriptor, and holds no thread of its own while it waits.
 ///
 /// - Demand: reading pauses while there is none. It reads up to 16 KiB ahead, which a cancel discards.
-/// - Completion: finishes at the end of the input, which it notices only with demand.
+/// - Completion: finishes at the end of the input, which it notices only with demand. Fails on a line over the limit,
+///   on UTF-16, and on input whose lines end with CR alone.
 public struct LinesPublisher: Publisher, Sendable {
     /// A line without its ending.
     public typealias Output = String
@@ -15,7 +16,7 @@ public struct LinesPublisher: Publisher, Sendable {
     public enum Failure: Error, Equatable, CustomStringConvertible {
         /// The line with this number, counted from 1, has more than `limit` bytes.
         case lineTooLong(line: Int, limit: Int)
-        /// The system refused, with this `errno`.
+        /// The system refused, with this `errno`. It is `EILSEQ` for UTF-16, and `ENOMSG` for CR alone as the ending.
         case unreadable(code: Int32)
 
         /// The cause, in a sentence.
@@ -61,23 +62,23 @@ private struct DescriptorLines: LineSource {
 
     private let descriptor: Descriptor
     private let limit: Int
-    private var splitter: LineSplitter
+    private var lines: TextLines
     private var count = 0
     private var isAtEnd = false
 
     init(_ descriptor: Descriptor, limit: Int) {
         self.descriptor = descriptor
         self.limit = limit
-        splitter = LineSplitter(maximumLength: limit)
+        lines = TextLines(TextLines.Rules(limit: limit))
     }
 
     mutating func nextLine() throws(LinesPublisher.Failure) -> String? {
         do {
-            guard let text = try splitter.nextText(isAtEnd: isAtEnd) else { return nil }
+            guard let text = try lines.next(isAtEnd: isAtEnd) else { return nil }
             count += 1
             return text
         } catch {
-            throw .lineTooLong(line: count + 1, limit: limit)
+            throw error.code.map { .unreadable(code: $0) } ?? .lineTooLong(line: count + 1, limit: limit)
         }
     }
 
@@ -86,7 +87,7 @@ private struct DescriptorLines: LineSource {
         guard afterWaiting || Poller.isReadable(descriptor) else { return .mustWait }
         do {
             guard let chunk = try descriptor.bytes(upTo: Self.chunkSize) else { return .mustWait }
-            splitter.append(chunk)
+            lines.append(chunk)
             isAtEnd = chunk.isEmpty
             return .advanced
         } catch {

@@ -1,6 +1,8 @@
 import Dispatch
 
 #if canImport(Darwin)
+    import Darwin
+
     /// Tells when a descriptor can be read. On these platforms `poll` does not work on devices, and a Dispatch source does.
     struct Poller {
         static func shared() throws(SystemError) -> Poller { Poller() }
@@ -14,10 +16,30 @@ import Dispatch
         {
             let source = DispatchSource.makeReadSource(fileDescriptor: descriptor.number, queue: queue)
             source.setEventHandler { source.cancel() }
+            let timer = Self.isPipe(descriptor) ? DispatchSource.makeTimerSource(queue: queue) : nil
             // Dispatch has let go of the file by then, so it may be closed or watched again.
-            source.setCancelHandler { withExtendedLifetime(descriptor) { action() } }
+            source.setCancelHandler {
+                timer?.cancel()
+                withExtendedLifetime(descriptor) { action() }
+            }
+            // The source may stay silent when the last writer closes a named pipe, so `select` is asked as well.
+            timer?.schedule(deadline: .now() + 0.5, repeating: 0.5, leeway: .milliseconds(250))
+            timer?.setEventHandler { if Self.isSelected(descriptor) { source.cancel() } }
+            timer?.activate()
             source.activate()
             return AnyCancellable { source.cancel() }
+        }
+
+        private static func isPipe(_ descriptor: Descriptor) -> Bool {
+            var record = stat()
+            return fstat(descriptor.number, &record) == 0 && record.st_mode & S_IFMT == S_IFIFO
+        }
+
+        private static func isSelected(_ descriptor: Descriptor) -> Bool {
+            guard descriptor.number < FD_SETSIZE else { return false }
+            var (set, noWait) = (fd_set(), timeval())
+            withUnsafeMutableBytes(of: &set) { $0[Int(descriptor.number / 8)] = 1 << (descriptor.number % 8) }
+            return select(descriptor.number + 1, &set, nil, nil, &noWait) > 0
         }
     }
 #else

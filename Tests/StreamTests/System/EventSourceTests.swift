@@ -53,6 +53,11 @@ import Testing
         #expect(try await lines([0x61, 0xFF, 0x0A]).values == ["a\u{FFFD}"])
         let long = try await lines(Array("abc\nabcd\n".utf8), limit: 3)
         #expect(long.values == ["abc"] && long.error?.description == "Line 2 is longer than the limit of 3 bytes.")
+        #expect(try await lines([0xFF, 0xFE, 0x61, 0, 0x0A, 0]).error?.description.contains("UTF-16") == true)
+        for limit in [3, 100] {
+            let old = try await lines(Array("one\rtwo\rthree\r".utf8), limit: limit)
+            #expect(old.values.isEmpty && old.error?.description.contains("CR alone") == true)
+        }
         #expect(
             await LinesPublisher(fileDescriptor: -1).record().waitForCompletion() == .failure(.unreadable(code: EBADF)))
     }
@@ -62,6 +67,18 @@ import Testing
         let recorder = LinesPublisher(fileDescriptor: nothing.fileDescriptor).record()
         try nothing.close()
         #expect(await recorder.waitForCompletion() == .finished && recorder.values.isEmpty)
+    }
+
+    @Test func aNamedPipeFinishesWhenItsLastWriterCloses() async {
+        let log = LogFile()
+        mkfifo(log.path, 0o600)
+        let (reader, writer) = (open(log.path, O_RDONLY | O_NONBLOCK), open(log.path, O_WRONLY | O_CLOEXEC))
+        let recorder = LinesPublisher(fileDescriptor: reader).record()
+        close(reader)
+        write(writer, "a\n", 2)
+        await recorder.waitForValues(1)
+        close(writer)
+        #expect(await recorder.waitForCompletion() == .finished && recorder.values == ["a"])
     }
 
     /// More pipes than Dispatch has threads to block.

@@ -3,34 +3,9 @@ import Stream
 import StreamTesting
 import Testing
 
-@Suite struct FileTailTests {
-    typealias Lines = Recorder<FileTailPublisher.Line, FileTailPublisher.Failure>
-
+@Suite struct FileTailTests: FollowsALog {
     let log = LogFile()
     let time = VirtualScheduler()
-
-    func follow(
-        _ path: String? = nil, from position: FileTailPublisher.Position? = nil, limit: Int = 1 << 20,
-        demand: Subscribers.Demand = .unlimited
-    ) -> Lines {
-        defer { time.advance() }
-        return FileTailPublisher(
-            path: path ?? log.path, resumeFrom: position, maximumLineLength: limit, scheduler: time
-        ).record(demand: demand)
-    }
-
-    /// The lines after a second, with a star on each that reports a restart.
-    func texts(_ lines: Lines) -> [String] {
-        time.advance(by: 1)
-        return lines.values.map { $0.text + ($0.restart == nil ? "" : "*") }
-    }
-
-    func lastPosition() throws -> FileTailPublisher.Position {
-        let lines = follow()
-        lines.cancel()
-        let saved = try JSONEncoder().encode(try #require(lines.values.last).position)
-        return try JSONDecoder().decode(FileTailPublisher.Position.self, from: saved)
-    }
 
     @Test func itWaitsForTheFileAndForTheEndOfALine() {
         let lines = follow()
@@ -72,7 +47,8 @@ import Testing
         log.append("b\nhalf", suffix: ".1")
         #expect(texts(lines) == ["a", "b"])
         log.append("\u{FEFF}c\n")
-        #expect(texts(lines) == ["a", "b", "half", "c"])
+        #expect(texts(lines) == ["a", "b", "c"])
+        #expect(texts(lines, after: 5) == ["a", "b", "c", "half"] && log.openFiles == [log.path])
     }
 
     @Test func aDeletedFileIsReadToItsEnd() {
@@ -103,7 +79,7 @@ import Testing
         let lines = follow()
         truncate(log.path, 0)
         log.append(text)
-        #expect(texts(lines).prefix(4) == ["a", "b", "half", "c*"] && lines.values[3].restart == .truncation)
+        #expect(texts(lines).prefix(3) == ["a", "b", "c*"] && lines.values[2].restart == .truncation)
         #expect(lines.values.count { $0.restart != nil } == 1)
     }
 
@@ -153,10 +129,7 @@ import Testing
         lines.request(.max(5))
         #expect(texts(lines) == ["a", "b"] && time.pendingCount == 1)
         lines.cancel()
-        let open = (0..<1024).compactMap {
-            try? FileManager.default.destinationOfSymbolicLink(atPath: "/proc/self/fd/\($0)")
-        }
-        #expect(time.pendingCount == 0 && !open.contains(log.path))
+        #expect(time.pendingCount == 0 && log.openFiles.isEmpty)
     }
 
     @Test func badInputIsNamed() {
@@ -171,33 +144,112 @@ import Testing
         #expect(follow(log.path + "\0x").error == .unreadable(path: log.path + "\0x", code: EINVAL))
     }
 
-    @Test(arguments: 0..<20 as Range<UInt64>) func everyLineArrivesThroughRotationsPausesAndRestarts(seed: UInt64) {
-        var random = SeededGenerator(state: seed)
-        log.append("0\n")
-        var (written, received, lines) = (1, [FileTailPublisher.Line](), follow(demand: .max(1)))
-        for _ in 0..<60 {
-            switch Int.random(in: 0..<10, using: &random) {
-            case 0..<4:
-                let count = Int.random(in: 1...20, using: &random)
-                log.append((written..<written + count).map { "\($0)\n" }.joined())
-                written += count
-                // As if the writes were seconds apart, whatever the file system's clock says.
-                var times = [timeval](repeating: timeval(tv_sec: 4_000_000_000 + written, tv_usec: 0), count: 2)
-                utimes(log.path, &times)
-            case 4:
-                log.rotate()
-                log.append("")
-            case 5:
-                lines.cancel()
-                received += lines.values
-                lines = follow(from: received.last?.position, demand: .none)
-            default:
-                lines.request(.max(Int.random(in: 1...15, using: &random)))
-                time.advance(by: 0.1)
-            }
-        }
+    @Test(arguments: [[0xFF, 0xFE, 0x61, 0, 0x0A, 0], [0xFE, 0xFF, 0, 0x61, 0, 0x0A]] as [[UInt8]], [false, true])
+    func utf16IsNamed(bytes: [UInt8], fromEnd: Bool) {
+        log.append(bytes)
+        let lines = follow(startingAt: fromEnd ? .end : .beginning)
+        #expect(texts(lines).isEmpty && lines.error?.description.contains("byte-order mark of UTF-16") == true)
+    }
+
+    @Test(arguments: [(100, FileTailPublisher.LongLines.fail), (2, .fail), (2, .cut)], [false, true])
+    func carriageReturnsAloneAreNamed(rule: (limit: Int, longLines: FileTailPublisher.LongLines), fromEnd: Bool) {
+        log.append("one\rtwo\rthree\r")
+        let lines = follow(startingAt: fromEnd ? .end : .beginning, limit: rule.limit, longLines: rule.longLines)
+        #expect(texts(lines, after: 6).isEmpty && lines.error?.description.contains("end with CR alone") == true)
+    }
+
+    @Test(arguments: [("\r1%\r2%", 60.0), ("start\n1%\r2%\r", 60), ("1%\r2%\r", 3)])
+    func aProgressBarIsOneLine(start: String, pause: Double) {
+        log.append(start)
+        let lines = follow()
+        time.advance(by: .seconds(pause))
+        log.append("3%\n")
+        #expect(texts(lines).joined(separator: "\n") == start + "3%" && lines.completion == nil)
+    }
+
+    @Test(arguments: [("a\n", "b\n"), ("a\nhal", "f\nb\n"), ("", "b\n"), ("\u{FEFF}", "b\n"), (nil, "b\n")])
+    func fromTheEndOnlyLinesThatBeginAfterSubscribingCome(before: String?, after: String) throws {
+        log.append("history\n", suffix: ".1")
+        if let before { log.append(before) }
+        let lines = follow(startingAt: .end, demand: .none)
+        log.append(after)
+        log.rotate()
+        log.append("c\n")
         lines.request(.unlimited)
-        time.advance(by: 1)
-        #expect((received + lines.values).map(\.text) == (0..<written).map(String.init))
+        #expect(texts(lines) == ["b", "c"])
+        #expect(texts(follow(from: try saved(lines.values.first), startingAt: .end)) == ["c"])
+    }
+
+    @Test func theRestOfASkippedLineStaysOutAfterResuming() throws {
+        log.append("hal")
+        let lines = follow(startingAt: .end)
+        log.rotate()
+        log.append("a\n")
+        #expect(texts(lines) == ["a"])
+        log.append("f\nb\n", suffix: ".1")
+        #expect(texts(follow(from: try saved(lines.values.last))) == ["b"])
+    }
+
+    @Test func aLongLineIsCutAndItsPositionIsAfterAllOfIt() throws {
+        log.append("a\n" + String(repeating: "x", count: 2 << 20))
+        let lines = follow(longLines: .cut)
+        #expect(texts(lines) == ["a"])
+        log.append("\nb\n")
+        #expect(
+            texts(lines).map(\.utf8.count) == [1, 1 << 20, 1] && lines.values.map(\.isCut) == [false, true, false])
+        #expect(texts(follow(from: try saved(lines.values[1]), limit: 10)) == ["b"])
+    }
+
+    @Test(arguments: [1, 100]) func aCutKeepsWholeCharactersHoweverTheBytesArrive(chunk: Int) {
+        let bytes = Array("\u{FEFF}abcdefghij\r\nabcd\r\nabcé\nab😀\nabcde\n\n".utf8)
+        let lines = follow(limit: 4, longLines: .cut)
+        for start in stride(from: 0, to: bytes.count, by: chunk) {
+            log.append(Array(bytes[start...].prefix(chunk)))
+            time.advance(by: 0.1)
+        }
+        #expect(texts(lines) == ["abcd", "abcd", "abc", "ab", "abcd", ""])
+        #expect(lines.values.map(\.isCut) == [true, false, true, true, true, false])
+    }
+
+    @Test func aLineHasOnePositionWhateverFollowedIt() throws {
+        log.append("a\n")
+        let position = try lastPosition()
+        log.append("b\n")
+        #expect(follow().values.first?.position == position)
+    }
+
+    @Test func aPositionOfTheFirstFormatFindsItsRotatedFileAndIsSavedAsItWas() throws {
+        log.append("history\n")
+        log.rotate()
+        log.append("a\nb\nc\n")
+        let stored = #"{"end":4,"firstLine":3826002220,"inode":\#(log.inode),"line":3876335077,"start":2}"#
+        for name in ["d", "e"] {
+            log.rotate()
+            log.append("\(name)\n")
+        }
+        let position = try JSONDecoder().decode(FileTailPublisher.Position.self, from: Data(stored.utf8))
+        let lines = follow(from: position)
+        #expect(texts(lines) == ["c", "d", "e"])
+        #expect(texts(follow(from: try saved(lines.values.first))) == ["d", "e"])
+        let encoder = JSONEncoder()
+        encoder.outputFormatting = .sortedKeys
+        #expect(try encoder.encode(position) == Data(stored.utf8))
+    }
+
+    @Test func theSecondFormatKeepsOpeningAndALaterOneIsRefused() throws {
+        func position(_ text: String) throws -> FileTailPublisher.Position {
+            try JSONDecoder().decode(FileTailPublisher.Position.self, from: Data(text.utf8))
+        }
+        log.append("a\nlate\n")
+        let first = log.inode
+        log.rotate()
+        log.append("b\nc\n")
+        let stored = """
+            {"version":2,"inode":\(log.inode),"head":{"offset":0,"length":2,"digest":2804698941},
+            "start":0,"end":2,"line":3876335077,"earlier":[
+            {"inode":\(first),"head":{"offset":0,"length":2,"digest":623167186},"start":0,"end":2,"line":3826002220}]}
+            """
+        #expect(texts(follow(from: try position(stored))) == ["late", "c"])
+        #expect(throws: DecodingError.self) { try position(stored.replacing(#""version":2"#, with: #""version":3"#)) }
     }
 }

@@ -1,0 +1,157 @@
+/// One file that a `FileTailPublisher` is reading, whatever it is called by now.
+struct TailedFile {
+    typealias Failure = FileTailPublisher.Failure
+
+    private(set) var file: OpenFile
+    private(set) var head: FileSample
+    /// Whether the file no longer has what was read from it.
+    private(set) var isTruncated = false
+    /// Whether nothing more will be read, so that the last line needs no ending.
+    var isAtEnd = false
+    var copiedFrom: UInt64?
+    /// When it last grew, or was superseded.
+    var quietSince: SchedulerInstant
+    private let rules: TextLines.Rules
+    private var lines: TextLines
+    private var readOffset: Int64
+    /// It is read again with each chunk, to notice a file that was truncated and has already grown back.
+    private var overlap: FileSample
+    private var headMark: FileMark.Head
+    /// The last line that was given, with no bytes if they cannot be checked.
+    private var lastRange: Range<Int64>
+    private var lastLine: FileSample
+    private var startsInLine = false
+
+    /// Starts with the first line. Returns nil if the file has no data yet.
+    init?(_ file: OpenFile, rules: TextLines.Rules, now: SchedulerInstant) throws(Failure) {
+        guard let head = try file.head() else { return nil }
+        (self.file, self.head, self.rules, quietSince) = (file, head, rules, now)
+        headMark = FileMark.Head(head.bytes, at: head.offset)
+        (lines, readOffset, overlap) = (TextLines(rules, offset: head.offset), head.offset, head)
+        (lastRange, lastLine) = (head.offset..<head.offset, FileSample(offset: head.offset, bytes: []))
+    }
+
+    /// How far its lines have been given.
+    var mark: FileMark {
+        FileMark(
+            inode: file.inode, head: headMark, start: lastLine.offset, end: lastLine.end,
+            line: lastLine.firstLine?.digest ?? 0, isInLine: startsInLine ? true : nil, copiedFrom: copiedFrom)
+    }
+
+    /// The mark once it is closed, which is past any half line.
+    var finalMark: FileMark {
+        var mark = mark
+        if mark.end < readOffset { (mark.start, mark.end, mark.line) = (readOffset, readOffset, 0) }
+        return mark
+    }
+
+    var endsInHalfLine: Bool { lines.isInLine }
+
+    func context(earlier: [FileMark], later: [FileMark], horizon: Int64?) -> PositionContext {
+        let mark = FileMark(inode: file.inode, head: headMark, start: 0, end: 0, copiedFrom: copiedFrom)
+        return PositionContext(file: mark, earlier: earlier, later: later, horizon: horizon)
+    }
+
+    mutating func nextLine(cause: RestartCause?, context: PositionContext) throws(Failure) -> FileTailPublisher.Line? {
+        do {
+            guard let text = try lines.next(isAtEnd: isAtEnd) else { return nil }
+            lastRange = (lines.isCut || lines.start < head.offset ? lines.end : lines.start)..<lines.end
+            return FileTailPublisher.Line(
+                text: text, isCut: lines.isCut, cause: cause, range: lastRange, context: context)
+        } catch {
+            throw failure(for: error)
+        }
+    }
+
+    /// Brings `mark` up to date, once `nextLine` has given nil.
+    mutating func noteLastLine() {
+        guard lastRange.upperBound != lastLine.end else { return }
+        (lastLine, startsInLine) = (FileSample(offset: lastRange.lowerBound, bytes: lines.bytes(in: lastRange)), false)
+    }
+
+    /// Reads one chunk, and returns whether there was any.
+    mutating func read() throws(Failure) -> Bool {
+        guard !isTruncated else { return false }
+        let bytes = try file.bytes(upTo: overlap.bytes.count + OpenFile.chunkSize, at: overlap.offset)
+        isTruncated = !bytes.starts(with: overlap.bytes)
+        let added = bytes.dropFirst(Int(readOffset - overlap.offset))
+        guard !isTruncated, !added.isEmpty else { return false }
+        if head.bytes.count < FileMark.Head.fullLength, readOffset <= head.end {
+            head.bytes += added.dropFirst(Int(head.end - readOffset)).prefix(
+                FileMark.Head.fullLength - head.bytes.count)
+            headMark = FileMark.Head(head.bytes, at: head.offset)
+        }
+        lines.append(bytes, from: added.startIndex)
+        readOffset += Int64(added.count)
+        let kept = Array(bytes.suffix(FileMark.Head.fullLength))
+        overlap = FileSample(offset: readOffset - Int64(kept.count), bytes: kept)
+        return true
+    }
+
+    /// Call it when the file has long been quiet.
+    func checkLineEndings() throws(Failure) {
+        let isSkippingSuchLines = startsInLine && lines.isInLine && TextLines.hasOnlyCarriageReturns(head.bytes[...])
+        if lines.seemsToEndLinesWithCarriageReturns || isSkippingSuchLines { throw failure(for: .carriageReturns) }
+    }
+
+    private func failure(for fault: TextLines.Fault) -> Failure {
+        fault.code.map { .unreadable(path: file.path, code: $0) }
+            ?? .lineTooLong(path: file.path, offset: max(lines.start, 0), limit: rules.limit)
+    }
+}
+
+// Going on from another place, or in another file.
+extension TailedFile {
+    /// Goes on after `mark`, and returns whether the file has it.
+    mutating func resume(after mark: FileMark) throws(Failure) -> Bool {
+        copiedFrom = mark.copiedFrom
+        if mark.end > head.offset {
+            try move(to: mark.end, isInLine: mark.isInLine == true)
+            let bytes = try file.bytes(upTo: Int(mark.end - mark.start), at: mark.start)
+            (lastRange, lastLine) = (mark.start..<mark.end, FileSample(offset: mark.start, bytes: bytes))
+        }
+        // Checked last, in case the file has been truncated meanwhile.
+        return try file.has(mark, limit: rules.limit) && lastLine.end == lastRange.upperBound
+    }
+
+    /// Leaves out each line that begins before `size`.
+    mutating func skip(upTo size: Int64) throws(Failure) {
+        if TextLines.isUTF16(startingWith: head.bytes) { throw failure(for: .utf16) }
+        let before = try file.sample(endingAt: size)
+        guard size > head.offset, before.end == size, before.bytes != LineSplitter.byteOrderMark else { return }
+        try move(to: size, isInLine: before.bytes.last != .lineFeed)
+    }
+
+    /// Takes the half line in which `previous` ends as the start of its own first line.
+    mutating func takeHalfLine(of previous: TailedFile) {
+        guard previous.endsInHalfLine else { return }
+        lines = previous.lines
+        lines.goOn(at: readOffset)
+    }
+
+    /// Goes on in a copy of the file, or at its end if it has less than was read.
+    mutating func move(toCopy copy: OpenFile) throws(Failure) {
+        let size = try copy.status().size
+        let sample = try copy.sample(endingAt: min(size, readOffset))
+        (file, isTruncated, overlap, readOffset) = (copy, false, sample, sample.end)
+        lines.goOn(at: readOffset)
+        if size < lastLine.end { (lastRange, lastLine) = (size..<size, FileSample(offset: size, bytes: [])) }
+        head.bytes = Array(head.bytes.prefix(Int(clamping: max(0, size - head.offset))))
+        headMark = FileMark.Head(head.bytes, at: head.offset)
+    }
+
+    func likeness(of other: OpenFile) throws(Failure) -> ReadingPlan.Likeness {
+        if try other.has(head), try other.has(overlap) { return .whole }
+        guard try other.status().size < max(readOffset, head.end) else { return .none }
+        if !isTruncated { return try other.isStart(of: file) ? .start : .none }
+        let start = try other.bytes(upTo: head.bytes.count, at: head.offset)
+        return !start.isEmpty && head.bytes.starts(with: start) ? .start : .none
+    }
+
+    private mutating func move(to offset: Int64, isInLine: Bool) throws(Failure) {
+        overlap = try file.sample(endingAt: offset)
+        (readOffset, startsInLine) = (offset, isInLine)
+        lines = TextLines(rules, offset: offset, isInLine: isInLine)
+        (lastRange, lastLine) = (offset..<offset, FileSample(offset: offset, bytes: []))
+    }
+}
