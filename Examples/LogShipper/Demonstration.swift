@@ -1,6 +1,7 @@
 import FeedServer
 import Foundation
 import Stream
+import Synchronization
 
 /// Ships a generated log, which is rotated halfway, to a server that fails once and refuses one batch.
 func runDemonstration() async throws {
@@ -9,7 +10,7 @@ func runDemonstration() async throws {
     defer { try? FileManager.default.removeItem(at: folder) }
     let log = folder.appendingPathComponent("app.log")
 
-    let requests = Locked(0)
+    let requests = Mutex(0)
     let server = try LoopbackServer { _, connection in
         let count = requests.withLock { exchange(&$0, with: $0 + 1) }
         connection.respond([3: 503, 6: 422][count] ?? 204)

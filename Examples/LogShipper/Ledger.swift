@@ -39,7 +39,9 @@ struct Ledger {
 
     private func naming<Value>(_ file: URL, _ work: () throws -> Value) throws(Failure) -> Value {
         do { return try work() } catch {
-            let cause = error is DecodingError ? explainCodingFailure(error) : error.localizedDescription
+            let cause =
+                error is DecodingError
+                ? "it does not hold a position that this program can read" : error.localizedDescription
             throw Failure(description: "\(file.path) cannot be used: \(cause)")
         }
     }

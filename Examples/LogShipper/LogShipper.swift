@@ -46,7 +46,7 @@ import Stream
             .prefix(untilOutputFrom: stop.delay(for: .seconds(5), scheduler: DispatchQueue.main))
             .reduce(0) { total, event in
                 switch event {
-                case .restarted(let reason): say(reason.description)
+                case .warning(let text): say(text)
                 case .errors(let host, let count): say("  \(host): \(count) errors in \(Int(window)) s")
                 case .accepted(let count):
                     say("Shipped \(total + count) lines")

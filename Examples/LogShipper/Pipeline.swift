@@ -9,7 +9,7 @@ struct Batch: Encodable {
 }
 
 enum Progress {
-    case restarted(FileTailPublisher.Restart)
+    case warning(String)
     case accepted(lines: Int)
     case errors(host: String, count: Int)
 }
@@ -20,7 +20,7 @@ func ship(
     until stop: some Publisher<Void, Never>
 ) throws -> some Publisher<Progress, any Error> {
     let queue = DispatchQueue(label: "shipper")
-    let lines = FileTailPublisher(path: path, resumeFrom: try ledger.savedPosition())
+    let lines = FileTailPublisher(path: path, resumeFrom: try ledger.savedPosition(), longLines: .cut)
         .prefix(untilOutputFrom: stop)
         .mapError { $0 as any Error }
         .broadcast(subscribers: 3)
@@ -43,7 +43,12 @@ func ship(
                 .map { Progress.errors(host: host.key, count: $0.reduce(0, +)) }
         }
 
-    return accepted.merge(with: errors, lines.compactMap { $0.restart.map(Progress.restarted) })
+    return accepted.merge(with: errors, lines.compactMap { warning(about: $0).map(Progress.warning) })
+}
+
+private func warning(about line: FileTailPublisher.Line) -> String? {
+    guard line.isCut else { return line.restartReason }
+    return (line.restartReason.map { $0 + " " } ?? "") + "A long line was cut to \(line.text.utf8.count) bytes."
 }
 
 /// The host of a line such as `12:00:01 web-1 ERROR disk full`, or nil for a line of any other level or form.

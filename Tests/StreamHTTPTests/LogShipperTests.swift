@@ -101,6 +101,22 @@ struct LogShipperTests {
         #expect(taken.withLock { $0 } == (0..<20).map(line))
     }
 
+    @Test func aLongLineIsCutAndTheRestGoesOn() async throws {
+        let sizes = Locked([Int]())
+        let server = try LoopbackServer { request, connection in
+            let batch = (try? JSONDecoder().decode([String].self, from: request.body)) ?? []
+            sizes.withLock { $0 += batch.map(\.utf8.count) }
+            connection.respond(204)
+        }
+        let text = String(repeating: "x", count: 2 << 20) + "\nnext\n"
+        try text.write(toFile: folder.path("app.log"), atomically: false, encoding: .utf8)
+        let shipper = try start(postingTo: server)
+        try await eventually { sizes.withLock(\.count) == 2 }
+        shipper.kill(with: SIGINT)
+        #expect(try await shipper.exitStatus() == 0 && shipper.output.contains("A long line was cut"))
+        #expect(sizes.withLock { $0 } == [1 << 20, 4])
+    }
+
     @Test(arguments: [
         (["app.log"], 2, "--help"), (["app.log", "ftp://127.0.0.1/", "state"], 2, "--help"),
         ([".", "http://127.0.0.1/", "state"], 1, "not a regular file"),
