@@ -111,18 +111,31 @@ import Testing
         for url in [
             "https://example.com", " HTTP://Example.COM/a?b=c@d#e ", "http://localhost:8080", "http://127.0.0.1/",
             "http://[::1]:80/a", "http://[::1]", "https://пример.рф/путь", "https://u:p@example.com",
-            "http://a.example./",
+            "http://a.example./", "http://a.com:/", "http://a.com:", "http://[::1]:?a",
         ] {
             #expect(URLValidator().isValid(value: url), "\(url)")
         }
         for url in [
             "", "example.com", "https://", "https:/example.com", "https:///a", "https://a b.com", "https://a.com/a b",
             "ftp://example.com", "javascript:alert(1)", "http://a..com", "http://a.com:65536", "http://a.com:+1",
-            "http://a.com:", "http://300.1.1.1", "http://[::g]", "http://[", "http://a.com\\@b.com", "http://a@b@c.com",
+            "http://:/", "http://300.1.1.1", "http://[::g]", "http://[", "http://a.com\\@b.com", "http://a@b@c.com",
         ] {
             #expect(!URLValidator().isValid(value: url), "\(url)")
         }
         #expect(URLValidator(schemes: ["FTP"]).isValid(value: "ftp://example.com"))
+    }
+
+    @Test(arguments: [
+        "👩\u{200D}💻", "❤\u{FE0F}", "🏳\u{FE0F}\u{200D}🌈", "👩🏽\u{200D}🚀", "1\u{FE0F}\u{20E3}",
+        "🏴\u{E0067}\u{E0062}\u{E0073}\u{E0063}\u{E0074}\u{E007F}",
+    ])
+    func anEmojiAfterTheHostIsKeptWhole(emoji: String) {
+        for url in ["https://a.com/\(emoji)/b", "https://a.com?q=\(emoji)", "https://a.com/علی\u{200C}رضا#\(emoji)"] {
+            #expect(URLValidator().address(in: " \(url) ").map { Array($0.utf8) } == Array(url.utf8))
+        }
+        for url in ["https://a\(emoji)b.com", "https://a.com/\(emoji)\u{200D}b", "https://a.com/\(emoji)\u{E0041}b"] {
+            #expect(!URLValidator().isValid(value: url))
+        }
     }
 
     @Test func hostsAreJudgedAsBrowsersJudgeThem() {

@@ -12,6 +12,27 @@ extension String {
     }
 }
 
+extension Character {
+    /// Whether it is an emoji in which each invisible scalar has a part.
+    var isEmojiSequence: Bool {
+        let scalars = Array(unicodeScalars)
+        func isPicture(_ index: Int) -> Bool {
+            scalars.indices.contains(index) && scalars[index].properties.isEmoji && !scalars[index].isASCII
+        }
+        // The flag of a region is a black flag, the region's code in tags, and a closing tag.
+        let isFlag = scalars.first == "\u{1F3F4}" && scalars.last == "\u{E007F}" && scalars.count <= 9
+        return scalars[0].properties.isEmoji
+            && scalars.indices.dropFirst().allSatisfy { index in
+                switch scalars[index].value {
+                case 0xFE0E, 0xFE0F: scalars[index - 1].properties.isEmoji
+                case 0x200D: isPicture(0) && isPicture(index + 1)
+                case 0xE0020...0xE007F: isFlag
+                default: !scalars[index].isInvisible
+                }
+            }
+    }
+}
+
 extension Unicode.Scalar {
     var isInvisible: Bool {
         switch value {
@@ -53,6 +74,12 @@ extension Scalars {
             defer { previous = scalar }
             return scalar.isInvisible && !(scalar.properties.isJoinControl && previous.takesJoiner)
         }
+    }
+
+    /// The same, but the joiners, selectors and tags that an emoji is made of do not count.
+    var hidesCharactersOutsideEmoji: Bool {
+        guard hidesCharacters else { return false }
+        return String(self).contains { !$0.isEmojiSequence && String($0)[...].unicodeScalars.hidesCharacters }
     }
 
     func parts(separatedBy separator: Unicode.Scalar) -> [Scalars] {
