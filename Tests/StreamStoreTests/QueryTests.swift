@@ -85,6 +85,20 @@ import Testing
         #expect(try store.view.fetch(Query().filter(pairs)) == expected)
     }
 
+    /// The time that this takes is in the benchmarks.
+    @Test func thousandsOfRangesAgreeWithSwiftAndStillUseTheIndex() async throws {
+        let (store, dishes) = try await filledStore()
+        var (ranges, gaps) = (\Dish.minutes < -3, Query<Dish>())
+        for bound in stride(from: 4, to: 4 * 4096, by: 4) {
+            let (below, above, near) = (\Dish.minutes < bound, \Dish.minutes > bound, \Dish.minutes <= bound + 1)
+            (ranges, gaps) = (ranges || above && near, gaps.filter(below || above))
+        }
+        let expected = dishes.filter { $0.minutes < -3 || $0.minutes > 4 && $0.minutes % 4 == 1 }
+        #expect(try store.view.fetch(Query().filter(ranges)) == expected)
+        #expect(try plan(Query().filter(ranges), in: store).contains("MULTI-INDEX OR"))
+        #expect(try store.view.fetch(gaps) == dishes.filter { $0.minutes <= 0 || $0.minutes % 4 != 0 })
+    }
+
     @Test(arguments: [12, 40, 1000]) func deepNestingAgreesWithSwift(depth: Int) async throws {
         let (store, dishes) = try await filledStore()
         var random = SeededGenerator(state: UInt64(depth))
@@ -182,17 +196,19 @@ import Testing
         await expectError(.misuse, naming: "NaN") { try view.fetch(Query<Dish>().filter(\.rating == .nan)) }
     }
 
+    private func plan(_ query: Query<Dish>, in store: Store) throws -> String {
+        try store.database.read { session in
+            let table = try #require(try Table("Dish", in: session.connection))
+            let selection = try SelectionSQL(query.selection, of: EntityLayout(Dish.self))
+            let sql = try selection.sql(selecting: "id, body", from: table, isOrdered: true)
+            return try session.connection.rows("EXPLAIN QUERY PLAN " + sql, selection.arguments) { $0.text(3) }
+                .joined(separator: "\n")
+        }
+    }
+
     @Test func declaredIndexesAreUsed() async throws {
         let (store, _) = try await filledStore()
-        func plan(_ query: Query<Dish>) throws -> String {
-            try store.database.read { session in
-                let table = try #require(try Table("Dish", in: session.connection))
-                let selection = try SelectionSQL(query.selection, of: EntityLayout(Dish.self))
-                let sql = try selection.sql(selecting: "id, body", from: table, isOrdered: true)
-                return try session.connection.rows("EXPLAIN QUERY PLAN " + sql, selection.arguments) { $0.text(3) }
-                    .joined(separator: "\n")
-            }
-        }
+        func plan(_ query: Query<Dish>) throws -> String { try self.plan(query, in: store) }
         let conditions: [Condition<Dish>] = [
             \.minutes == 3, \.minutes < 3, \.minutes == 3 || \.minutes == 4, .field(\.minutes, in: [1, 2]),
         ]

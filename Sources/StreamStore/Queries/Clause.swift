@@ -22,7 +22,7 @@ struct Clause: Sendable {
         case tooLarge
     }
 
-    /// SQLite takes quadratic time to prepare comparisons: seconds for this many.
+    /// Each takes up to two values, of which SQLite usually allows 32,766.
     static let testLimit: Int = 10_000
     /// The levels of nesting that are promised. Balanced chains may add to them, so the height has room to spare.
     static let nestingLimit: Int = 1000

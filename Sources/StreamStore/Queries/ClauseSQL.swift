@@ -12,13 +12,19 @@ struct ClauseSQL {
     /// The outer levels stay as AND and OR, for which SQLite can use an index.
     private static let plainLevels: Int = 6
 
+    /// To use indexes for an OR, SQLite chains all that stands beside it in an AND, and refuses that too when it is deep.
+    private static let plainConjuncts: Int = 400
+
     private(set) var parts: [Part] = []
     private(set) var arguments: [SQLValue] = []
     private var hasAlternatives: Bool = false
+    private let placeholder: String
 
     /// Nil if the clause is past the limits.
     init?(_ clause: Clause) {
         if case .tooLarge = clause.shape { return nil }
+        // SQLite compares each plain value with all before it, in quadratic time, but not one inside a function.
+        placeholder = clause.testCount > 64 ? "ifnull(?, 0)" : "?"
         write(clause, level: 0)
     }
 
@@ -34,7 +40,14 @@ struct ClauseSQL {
         case .pair(let connective, _, _) where level < Self.plainLevels:
             let outer = exchange(&hasAlternatives, with: hasAlternatives || connective == .or)
             write("(")
-            write(clause.operands(of: connective)[...], joinedBy: connective, level: level + 1)
+            var operands = clause.operands(of: connective)[...]
+            if connective == .and, operands.count > Self.plainConjuncts {
+                write("(")
+                write(operands.dropLast(Self.plainConjuncts), joinedBy: connective, level: level + 1)
+                write(") IS 1 AND ")
+                operands = operands.suffix(Self.plainConjuncts)
+            }
+            write(operands, joinedBy: connective, level: level + 1)
             write(")")
             hasAlternatives = outer
         case .pair:
@@ -74,10 +87,14 @@ struct ClauseSQL {
         switch test {
         case .oneOf(let values):
             parts.append(.column(property, isRange: hasAlternatives || values.count != 1))
-            write(" IN (\(repeatElement("?", count: values.count).joined(separator: ", ")))")
+            // A longer list becomes a table, which takes linear time.
+            write(
+                " IN (\(repeatElement(values.count > 2 ? "?" : placeholder, count: values.count).joined(separator: ", ")))"
+            )
             arguments += values
         case .comparison(let sql, let values):
-            parts += [.column(property, isRange: true), .sql(" " + sql)]
+            parts += [.column(property, isRange: true), .sql(" ")]
+            write(sql.split(separator: "?", omittingEmptySubsequences: false).joined(separator: placeholder))
             arguments += values
         case .isNull:
             parts += [.column(property, isRange: hasAlternatives), .sql(" IS NULL")]
