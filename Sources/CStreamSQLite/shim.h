@@ -48,6 +48,8 @@ int sqlite3_db_config(sqlite3 *, int, ...);
 int sqlite3_busy_timeout(sqlite3 *, int);
 int sqlite3_get_autocommit(sqlite3 *);
 int sqlite3_changes(sqlite3 *);
+long long sqlite3_last_insert_rowid(sqlite3 *);
+int sqlite3_extended_errcode(sqlite3 *);
 int sqlite3_system_errno(sqlite3 *);
 const char *sqlite3_errmsg(sqlite3 *);
 const char *sqlite3_errstr(int);

@@ -51,7 +51,8 @@ public final class Store: Sendable {
     /// Runs `body` as one transaction, off the caller's thread and after all earlier writes.
     ///
     /// The transaction commits when `body` returns, and rolls back when it throws. When this method returns, the
-    /// changes are on disk. Cancelling the calling task does not stop it. References are enforced at the commit.
+    /// changes are on disk. Cancelling the calling task does not stop it. References and unique fields are enforced
+    /// at the commit.
     @discardableResult
     public func write<Value: Sendable>(
         _ body: @escaping @Sendable (StoreTransaction) throws -> Value

@@ -13,7 +13,7 @@ public struct StoreError: LocalizedError, CustomStringConvertible {
         public static let corrupt = Kind(description: "corrupt")
         /// The file has a later format, or has had migrations that this program doesn't list.
         public static let newerFile = Kind(description: "newerFile")
-        /// The file or its folder cannot be written.
+        /// The file, its folder or the temporary folder cannot be written.
         public static let readOnly = Kind(description: "readOnly")
         /// There is no room left.
         public static let diskFull = Kind(description: "diskFull")
@@ -27,6 +27,8 @@ public struct StoreError: LocalizedError, CustomStringConvertible {
         public static let unstorableValue = Kind(description: "unstorableValue")
         /// An entity would refer to one that does not exist.
         public static let brokenReference = Kind(description: "brokenReference")
+        /// Two entities would have the same value in a unique field.
+        public static let duplicateValue = Kind(description: "duplicateValue")
         /// A write cannot be undone or redone, because of a later one.
         public static let undoConflict = Kind(description: "undoConflict")
         /// A migration threw an error of its own.

@@ -10,6 +10,7 @@ public final class StoreTransaction: Sendable {
 
     /// Validates an entity and stores it, in place of any other with its id.
     ///
+    /// Saving what is already stored is no write: it makes no undo step, no conflict and no live result.
     /// Throws what `validate()` throws, or a `StoreError` if the entity would not come back as it is.
     public func save(_ entity: some Entity) throws {
         try session.use { try $0.save(entity) }
@@ -53,6 +54,14 @@ public final class StoreTransaction: Sendable {
                 throw StoreError(.misuse, "converting \(Old.entityName) gave two of \(New.entityName) the same id")
             }
         }
+    }
+
+    /// Gives every stored entity of a type that lacks it the property with the coding key `name`.
+    ///
+    /// This is the migration for a new property that is not optional, and needs no old type. The rest of each row stays
+    /// exactly as it is stored, and `validate()` does not run. It holds one row in memory at a time.
+    public func addProperty(_ name: String, to type: (some Entity).Type, value: some Encodable) throws {
+        try session.use { try $0.addProperty(name, to: type, value: value) }
     }
 
     /// Returns the entities that a query selects.

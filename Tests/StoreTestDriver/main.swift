@@ -120,6 +120,13 @@ case "write-once":
 case "write-unprivileged":
     dropPrivileges()
     await attempt { try await openStore(url).write { try saveParts(version: 1, size: 1, in: $0) } }
+case "write-without-temporary-folder":
+    let store = try openStore(url)
+    // The store's folder becomes the root, in which there is no /tmp, and which is not this user's to write to.
+    precondition(chroot(url.deletingLastPathComponent().path) == 0 && chdir("/") == 0, "cannot change the root")
+    dropPrivileges()
+    await attempt { try await store.write(undoName: "Large") { try saveParts(version: 1, size: 2000, in: $0) } }
+    await attempt { try await store.write(undoName: "Small") { try saveParts(version: 2, size: 1, in: $0) } }
 case "count-bundled-unprivileged":
     dropPrivileges()
     report("\(try Store(.bundled(url), entities: [Part.self]).view.count(Query<Part>()))")

@@ -98,6 +98,14 @@ import Testing
         #expect(try folder.contents() == before)
     }
 
+    @Test(.enabled(if: getuid() == 0, "only root can hide /tmp")) func noWritableTemporaryFolder() async throws {
+        let lines = try await Program.drive("write-without-temporary-folder", folder.file)
+        #expect(
+            lines.first?.hasPrefix("readOnly \(folder.file.path): SQLite needs a temporary folder") == true, "\(lines)")
+        #expect(lines.dropFirst() == ["ok"])
+        #expect(try folder.open(Part.self).view.count(Query<Part>()) == 40)
+    }
+
     @Test func aFileThatCannotGrow() async throws {
         let lines = try await Program.drive("overflow", folder.file)
         #expect(lines.map { $0.prefix { $0 != " " } } == ["diskFull", "ok", "diskFull"], "\(lines)")

@@ -83,6 +83,52 @@ import Testing
         try await watcher.expect(expected)
     }
 
+    @Test(arguments: [1, 3, 6]) func stalledQueriesHoldUpNoQuickOne(count: Int) async throws {
+        let (store, mayGoOn) = (try folder.open(Recipe.self), DispatchSemaphore(value: 0))
+        let stalled = (0..<count).map { _ in
+            let hasStalled = Locked(false)
+            return Watcher(
+                store.publisher { view in
+                    let count = try view.count(Query<Recipe>())
+                    if count > 0, !hasStalled.exchange(true) { mayGoOn.wait() }
+                    return count
+                })
+        }
+        let quick = Watcher(store.countPublisher(for: Query<Recipe>()))
+        for id in 1...20 {
+            try await store.save(Recipe(id: id, name: "a"))
+            try await eventually { quick.values.last == id }
+        }
+        try await quick.expect(Array(0...20))
+        #expect(stalled.allSatisfy { $0.values == [0] })
+        for _ in stalled { mayGoOn.signal() }
+        for watcher in stalled {
+            try await eventually { watcher.values.last == 20 }
+            #expect(watcher.values == watcher.values.sorted())
+            watcher.subscription?.cancel()
+        }
+    }
+
+    /// The two are never idle at the same moment, unless one is made to wait.
+    @Test func slowQueriesSideBySideLetTheLogStartAfresh() async throws {
+        let store = try folder.open(Recipe.self)
+        let watchers = [0.03, 0.11].map { seconds in
+            Watcher(
+                store.publisher { view in
+                    Thread.sleep(forTimeInterval: seconds)
+                    return try view.count(Query<Recipe>())
+                })
+        }
+        var (largest, id) = (0, 0)
+        func logSize() throws -> Int { try #require(StoreFile(folder.file).logSize) }
+        while try logSize() >= largest, id < 200 {
+            (largest, id) = (try logSize(), id + 1)
+            try await store.save(Recipe(id: 1, name: String(repeating: "\(id % 10)", count: 1 << 20)))
+        }
+        #expect(largest < 190 << 20)
+        for watcher in watchers { watcher.subscription?.cancel() }
+    }
+
     @Test func aNewSubscriberOrRequestNeverGetsAnOlderCommitThatWasWaiting() async throws {
         let (store, mayGoOn) = (try folder.open(Recipe.self), DispatchSemaphore(value: 0))
         let stalled = try await stalledCount(in: store, until: mayGoOn)

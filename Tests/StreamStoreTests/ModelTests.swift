@@ -78,9 +78,11 @@ import Testing
                 set(.note(note.id), to: Note(id: note.id))
             }
             guard next.isIntact else { return false }
-            let rows = touched.filter { Self.entity($0, in: contents) != nil || Self.entity($0, in: next) != nil }
+            let rows = touched.filter {
+                "\(Self.entity($0, in: contents) as Any)" != "\(Self.entity($0, in: next) as Any)"
+            }
             if !isNamed {
-                for stack in 0...1 { overtake(touched, in: stack) }
+                for stack in 0...1 { overtake(rows, in: stack) }
             } else if !rows.isEmpty {
                 stacks = [stacks[0] + [Step(rows: rows, other: contents)], []]
             }
@@ -148,7 +150,8 @@ import Testing
         let start = try Kitchen.Contents(store.view)
         let live = Watcher(store.publisher(reading: Kitchen.Contents.init))
         var (model, random) = (Model(contents: start), SeededGenerator(state: seed))
-        for _ in 0..<100 {
+        // It goes on until there is a history worth undoing.
+        for round in 0..<1000 where round < 100 || seed % 2 == 0 && model.stacks[0].count <= 10 {
             switch Int.random(in: 0..<10, using: &random) {
             case 0..<2:
                 #expect(try await result(of: store.undo, failing: .undoConflict) == model.move(from: 0))

@@ -38,6 +38,7 @@ import Testing
         let store = try folder.open(Recipe.self)
         try await save(pie, named: "Add pie", in: store)
         try await save(dal, pho, named: "Add two", in: store)
+        try await store.save(Recipe(id: 2, name: "Changed"))
         try await store.save(pho)
         await expectError(.undoConflict, naming: "undo \"Add two\"", "Recipe with id 2") { try await store.undo() }
         #expect(try store.all(Recipe.self) == [dal, pho, pie])

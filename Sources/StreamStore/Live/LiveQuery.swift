@@ -9,8 +9,7 @@ final class LiveQuery<Value>: Sendable {
         var oldestWanted: LiveQueryRunner.Tick = 0
     }
 
-    /// Fires when there may be a new result. It keeps one signal for a subscriber without demand.
-    let signal = LiveQueryRunner.Signal(())
+    private let client = LiveQueryRunner.Client()
     private let runner: LiveQueryRunner
     private let reads: @Sendable (Session) throws -> Value
     private let progress = Locked(Progress())
@@ -18,12 +17,14 @@ final class LiveQuery<Value>: Sendable {
     init(runner: LiveQueryRunner, reads: @escaping @Sendable (Session) throws -> Value) {
         self.runner = runner
         self.reads = reads
-        runner.add(signal)
+        runner.add(client)
     }
 
     deinit {
-        runner.remove(signal)
+        runner.remove(client)
     }
+
+    var signal: CurrentValueSubject<Void, Never> { client.signal }
 
     /// Keeps a request from being answered with a state that was already stale when it was made.
     func noteRequest() {
@@ -34,8 +35,8 @@ final class LiveQuery<Value>: Sendable {
     /// Nil if there is no new result yet. Calls must not overlap.
     func nextResult() throws -> Value? {
         let last = progress.withLock { $0 }
-        if let names = last.entityNames, !runner.hasChanged(names, since: last.lastRun) { return nil }
-        return try runner.read(notBefore: last.oldestWanted) { session, tick in
+        if let names = last.entityNames, !runner.hasChanged(names, since: last.lastRun, for: client) { return nil }
+        return try runner.read(for: client, notBefore: last.oldestWanted) { session, tick in
             let value = try reads(session)
             progress.withLock { ($0.entityNames, $0.lastRun) = (session.consulted, tick) }
             return value

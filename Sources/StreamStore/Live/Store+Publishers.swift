@@ -11,7 +11,7 @@ extension Store {
     ///   ones come on a background queue of the subscription's own, so a subscriber never holds up a write, and may start
     ///   one.
     /// - Skipping: on a file the query runs beside the writer. Results come in commit order and end on the newest. When
-    ///   the store's live queries fall more than 8 commits behind, those commits merge into one result.
+    ///   it falls more than 8 commits behind, those commits merge into one result. A slow query holds up no quick one.
     /// - Demand: without demand the query doesn't run. The next request gets the newest result alone.
     /// - Completion: never finishes. Fails with a `StoreError` if the query does.
     public func publisher<Root: Entity>(

@@ -12,9 +12,19 @@ public struct Field<Root: Entity>: Sendable {
     ///   - keyPath: A stored, nested or computed property that depends on the entity alone.
     ///   - indexed: Whether to keep an index, which speeds up filtering and sorting and slows down saving.
     public init<Value: FieldValue>(_ name: String, _ keyPath: KeyPath<Root, Value>, indexed: Bool = false) {
+        self.init(name, keyPath, indexed: indexed, unique: false)
+    }
+
+    /// Declares a field that, with `unique`, is indexed and has a different value in each entity, apart from `nil`.
+    ///
+    /// That is checked when a write commits, so two values can be swapped, and when the store opens. A clash is a
+    /// `StoreError` of kind `duplicateValue`.
+    public init<Value: FieldValue>(_ name: String, _ keyPath: KeyPath<Root, Value>, indexed: Bool = false, unique: Bool)
+    {
         // Key paths are immutable.
         nonisolated(unsafe) let keyPath: KeyPath<Root, Value> = keyPath
-        declaration = FieldDeclaration(name: name, property: Property(keyPath), isIndexed: indexed)
+        declaration = FieldDeclaration(
+            name: name, property: Property(keyPath), isIndexed: indexed || unique, isUnique: unique)
         read = { $0[keyPath: keyPath].storedValue.sql }
     }
 }
@@ -24,6 +34,7 @@ struct FieldDeclaration: Sendable {
     /// Nil for a column that queries cannot use.
     let property: Property?
     let isIndexed: Bool
+    var isUnique = false
 }
 
 /// Identifies a property, which is how a query finds its field.

@@ -7,6 +7,8 @@ import Foundation
 final class Connection: @unchecked Sendable {
     private static let statementCacheLimit: Int = 64
     private static let largeCacheKibibytes: Int = 32 << 10
+    /// `SQLITE_IOERR_GETTEMPPATH`, which Swift cannot import.
+    private static let noTemporaryFolder: Int32 = SQLITE_IOERR | 25 << 8
 
     /// What errors call the database: the path of the file that its data comes from.
     let name: String
@@ -16,6 +18,7 @@ final class Connection: @unchecked Sendable {
     private var latest: (sql: String, statement: Statement)?
     /// Set while the cache is enlarged.
     private var usualCacheSize: Int64?
+    private var isInTransactionBlock = false
 
     /// `address` is an absolute path, a `file:` URI, `:memory:`, or empty for a temporary database.
     init(address: String, name: String, isReadOnly: Bool = false, lockTimeout: TimeInterval = 0) throws {
@@ -38,6 +41,8 @@ final class Connection: @unchecked Sendable {
 
     /// How many rows the latest INSERT, UPDATE or DELETE changed.
     var changedRows: Int { Int(sqlite3_changes(handle)) }
+
+    var lastInsertedRow: Int64 { sqlite3_last_insert_rowid(handle) }
 
     /// Closing normally folds the write-ahead log into the file, which must not happen to a file that isn't ours.
     func keepLogOnClose(_ keeps: Bool) {
@@ -69,10 +74,13 @@ final class Connection: @unchecked Sendable {
         try rows(sql, arguments) { $0.integer(0) }.first ?? 0
     }
 
-    /// Commits when `body` returns and rolls back when it, or the commit, throws.
+    /// Commits when `body` returns and rolls back when it, or the commit, throws. Inside another, it is part of that.
     func transaction<Value>(writing: Bool, _ body: () throws -> Value) throws -> Value {
+        if isInTransactionBlock { return try body() }
         try run(writing ? "BEGIN IMMEDIATE" : "BEGIN")
+        isInTransactionBlock = true
         defer {
+            isInTransactionBlock = false
             if isInTransaction { try? run("ROLLBACK") }
             if let size = usualCacheSize.take() { try? run("PRAGMA cache_size = \(size)") }
         }
@@ -132,6 +140,11 @@ final class Connection: @unchecked Sendable {
         case SQLITE_FULL: return StoreError(.diskFull, "\(name): the disk is full")
         case SQLITE_TOOBIG: return StoreError(.unstorableValue, "\(name): a value is larger than SQLite allows")
         case SQLITE_READONLY, SQLITE_PERM: return .readOnly(name)
+        case SQLITE_IOERR where sqlite3_extended_errcode(handle) == Self.noTemporaryFolder:
+            return StoreError(
+                .readOnly,
+                "\(name): SQLite needs a temporary folder, and can write to none of $SQLITE_TMPDIR, $TMPDIR, /var/tmp, "
+                    + "/usr/tmp, /tmp and the current folder")
         case SQLITE_CANTOPEN, SQLITE_IOERR:
             let number: Int32 = sqlite3_system_errno(handle)
             return number == 0 ? StoreError(.fileSystem, "\(name): \(detail)") : .system(number, path: name)

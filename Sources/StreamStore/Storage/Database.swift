@@ -6,7 +6,7 @@ internal import Stream
 /// Unchecked: `writerLock` protects the writer and `isWriting`.
 final class Database: @unchecked Sendable {
     /// Enough for the snapshots of live queries, so that a writer seldom has to open one.
-    private static let idleReaderLimit: Int = LiveQueryRunner.backlogLimit + 2
+    private static let idleReaderLimit: Int = Backlog.limit + 2 * LiveQueryRunner.snapshotsPerCommit
     private static let logSizeLimit: Int = 16 << 20
 
     let schema: Schema
@@ -39,8 +39,7 @@ final class Database: @unchecked Sendable {
         try ChangeLog.create(on: writer)
         try UndoHistory.create(on: writer)
         if applied == nil { try FileFormat.create(on: writer, schema: schema, contents: firstContents) }
-        try FileFormat.migrate(writer, schema: schema, applied: applied ?? 0)
-        try FileFormat.updateFields(on: writer, schema: schema)
+        try FileFormat.upgrade(writer, schema: schema, applied: applied ?? 0)
     }
 
     deinit {
@@ -63,11 +62,8 @@ final class Database: @unchecked Sendable {
 
     func read<Value>(_ body: (Session) throws -> Value) throws -> Value {
         guard file == nil else { return try Snapshot(of: self).read(body) }
-        return try withReader { connection in
-            // A read inside a snapshot's block meets the same connection.
-            if connection.isInTransaction { return try Session.join(.reading, on: connection, schema: schema, body) }
-            return try Session.run(.reading, on: connection, schema: schema, body)
-        }
+        // A read inside a snapshot's block meets the same connection, and joins its transaction.
+        return try withReader { try Session.run(.reading, on: $0, schema: schema, body) }
     }
 
     /// For a store in memory. Nil if a write or another thread has its one connection.

@@ -1,3 +1,5 @@
+import Foundation
+
 /// What a program declares about one kind of entity, with the Swift type erased.
 struct EntityLayout: Sendable {
     let name: String
@@ -8,6 +10,10 @@ struct EntityLayout: Sendable {
     private(set) var decodeFields: (@Sendable (Statement, RowCoder) throws -> [SQLValue])?
     /// Nil if there are no fields.
     private(set) var readFields: (@Sendable (any Entity, RowCoder) throws -> [SQLValue])?
+    /// Whether two bodies hold the same value.
+    private(set) var isSame: @Sendable (Data, Data, RowCoder) -> Bool = { old, new, _ in old == new }
+
+    var hasUniqueFields: Bool { fields.contains(where: \.isUnique) }
 
     /// A layout that keeps rows as they are and fills no fields.
     init(name: String) {
@@ -26,6 +32,7 @@ struct EntityLayout: Sendable {
             readFields = { entity, coder in try (entity as? Root).map { try values($0, coder) } ?? [] }
         }
         decodeFields = { row, coder in try values(coder.decode(Root.self, from: row), coder) }
+        isSame = { $2.isSame($0, $1, as: Root.self) }
         if let repeated = references.map(\.name).firstRepeated {
             throw StoreError(.misuse, "\(name) declares two references named \"\(repeated)\"")
         }

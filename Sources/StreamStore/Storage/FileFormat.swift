@@ -49,8 +49,19 @@ enum FileFormat {
             // The first contents are written in today's shape, so they need none of the migrations.
             for migration in schema.migrations { try record(migration, on: connection) }
             try contents(session)
-            try session.use { try $0.enforceReferences() }
+            try session.enforceRules()
         }
+    }
+
+    /// Runs the migrations that are due, and updates the fields.
+    static func upgrade(_ connection: Connection, schema: Schema, applied: Int) throws {
+        func steps() throws {
+            try migrate(connection, schema: schema, applied: applied)
+            try updateFields(on: connection, schema: schema)
+        }
+        // Duplicates show only after the last migration, and must leave a file that the earlier program still opens.
+        let isOneTransaction = applied < schema.migrations.count && schema.layouts.contains(where: \.hasUniqueFields)
+        try isOneTransaction ? connection.transaction(writing: true, steps) : steps()
     }
 
     static func migrate(_ connection: Connection, schema: Schema, applied: Int) throws {
@@ -70,16 +81,16 @@ enum FileFormat {
         }
     }
 
-    /// Brings columns and indexes in line with the declared fields, and checks the references.
+    /// Brings columns and indexes in line with the declared fields, and checks references and unique fields.
     ///
     /// Takes the write lock only if there is work.
-    static func updateFields(on connection: Connection, schema: Schema) throws {
+    private static func updateFields(on connection: Connection, schema: Schema) throws {
         let outdated: [EntityLayout] = try Session.run(.reading, on: connection, schema: schema) { session in
             let outdated = try schema.layouts.filter { layout in
                 guard let table = try Table(layout.name, in: connection) else { return false }
                 return try !table.provides(layout.fields) || !table.agrees(with: layout, coder: session.coder)
             }
-            if outdated.isEmpty { try session.checkAllReferences() }
+            if outdated.isEmpty { try session.checkAllRules() }
             return outdated
         }
         guard !outdated.isEmpty else { return }
@@ -89,7 +100,7 @@ enum FileFormat {
                 try table.retireFields(except: [])
                 try table.provideFields(of: layout, coder: session.coder)
             }
-            try session.checkAllReferences()
+            try session.checkAllRules()
         }
     }
 

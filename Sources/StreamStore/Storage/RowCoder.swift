@@ -3,6 +3,10 @@ internal import Stream
 
 /// Turns entities into rows and back, for one transaction or snapshot.
 final class RowCoder {
+    private struct Unread: Decodable {
+        init(from _: any Decoder) {}
+    }
+
     private let source: String
     private let decoder = JSONDecoder()
     private lazy var encoder: JSONEncoder = Self.makeEncoder(formatting: .withoutEscapingSlashes)
@@ -44,11 +48,46 @@ final class RowCoder {
     /// Decodes a row whose first two columns are the id and the body.
     func decode<Root: Entity>(_ type: Root.Type, from row: Statement) throws -> Root {
         do {
-            return try decoder.decode(type, from: row.data(1))
+            return try decode(type, from: row.data(1))
         } catch {
-            throw StoreError(
-                .undecodableRow, "\(source): \(type.entityName) with id \(row.value(0)) does not decode", coding: error)
+            var remedy = ""
+            if case DecodingError.keyNotFound(let key, let context) = error, context.codingPath.isEmpty {
+                let call = "addProperty(\(key.stringValue.debugDescription), to: \(type).self, value: …)"
+                remedy = "; a migration can add it with \(call)"
+            }
+            throw undecodable(row, of: type, error, remedy: remedy)
         }
+    }
+
+    func decode<Root: Entity>(_ type: Root.Type, from body: Data) throws -> Root {
+        try decoder.decode(type, from: body)
+    }
+
+    func sortedBody(of entity: some Entity) throws -> Data { try keyEncoder.encode(entity) }
+
+    /// The keys of the JSON object that is a row's body.
+    func propertyNames(of type: (some Entity).Type, in row: Statement) throws -> [String] {
+        do {
+            return Array(try decoder.decode([String: Unread].self, from: row.data(1)).keys)
+        } catch {
+            throw undecodable(row, of: type, error, remedy: "")
+        }
+    }
+
+    /// The JSON of an object with one property.
+    func object(of value: some Encodable, named name: String, for type: (some Entity).Type) throws -> Data {
+        do {
+            return try encoder.encode([name: value])
+        } catch {
+            throw StoreError(.unstorableValue, "the property of \(type.entityName) cannot be added", coding: error)
+        }
+    }
+
+    private func undecodable(_ row: Statement, of type: (some Entity).Type, _ error: any Error, remedy: String)
+        -> StoreError
+    {
+        let subject = "\(source): \(type.entityName) with id \(row.value(0)) does not decode"
+        return StoreError(.undecodableRow, subject, coding: error, remedy: remedy)
     }
 
     private static func makeEncoder(formatting: JSONEncoder.OutputFormatting) -> JSONEncoder {
@@ -59,7 +98,7 @@ final class RowCoder {
 }
 
 extension StoreError {
-    fileprivate init(_ kind: Kind, _ subject: String, coding error: any Error) {
-        self.init(kind, "\(subject): \(explainCodingFailure(error))", underlying: error)
+    fileprivate init(_ kind: Kind, _ subject: String, coding error: any Error, remedy: String = "") {
+        self.init(kind, "\(subject): \(explainCodingFailure(error))\(remedy)", underlying: error)
     }
 }

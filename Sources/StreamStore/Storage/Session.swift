@@ -26,7 +26,7 @@ final class Session: @unchecked Sendable {
     private let isOpen = Atomic<Bool>(true)
     /// An error that left an operation half done. It fails the transaction even if the block catches it.
     private var fatalFailure: (any Error)?
-    private var insertions: [String: (sql: String, table: Table)] = [:]
+    private var insertions: [String: Insertion] = [:]
 
     private init(_ purpose: Purpose, on connection: Connection, schema: Schema) {
         self.purpose = purpose
@@ -137,12 +137,39 @@ final class Session: @unchecked Sendable {
         try entity.validate()
         let key = try coder.key(for: entity.id, of: Root.self)
         let body = try coder.encode(entity, key: key)
-        try insert(key: key, body: body, values: layout.readFields?(entity, coder) ?? [], as: layout)
+        try insert(key: key, body: body, values: layout.readFields?(entity, coder) ?? [], as: layout) {
+            coder.isSame($0, body, as: Root.self)
+        }
     }
 
     /// Stores the id and the body that are a row's first two columns, byte for byte.
     func insert(row: Statement, as layout: EntityLayout, decodingWith coder: RowCoder) throws {
-        try insert(key: row.value(0), body: row.data(1), values: layout.decodeFields?(row, coder) ?? [], as: layout)
+        let values = try layout.decodeFields?(row, coder) ?? []
+        try insert(key: row.value(0), body: row.data(1), values: values, as: layout) { _ in false }
+    }
+
+    /// Fills the fields again, or leaves that for after the migrations, when bodies have been changed in place.
+    func noteEditedBodies(of layout: EntityLayout) throws {
+        guard var table = try Table(layout.name, in: connection) else { return }
+        insertions[layout.name] = nil
+        touched.insert(layout.name)
+        try table.retireFields(except: [])
+        if purpose == .writing { try prepareToInsert(layout).firstRow = .min }
+    }
+
+    func firstSavedRow(of layout: EntityLayout) -> Int64? { insertions[layout.name]?.firstRow }
+
+    /// The last step of a write: applies the delete rules, and throws if a reference or a unique field is broken.
+    func enforceRules() throws {
+        try use {
+            try $0.enforceReferences()
+            try $0.checkSavedValuesAreUnique()
+        }
+    }
+
+    func checkAllRules() throws {
+        try checkAllReferences()
+        try checkAllValuesAreUnique()
     }
 
     func delete<Root: Entity>(_ type: Root.Type, id: Root.ID) throws -> Int {
@@ -177,25 +204,42 @@ final class Session: @unchecked Sendable {
         return count
     }
 
-    private func insert(key: SQLValue, body: Data, values: [SQLValue], as layout: EntityLayout) throws {
+    private func insert(key: SQLValue, body: Data, values: [SQLValue], as layout: EntityLayout, isSame: (Data) -> Bool)
+        throws
+    {
         try layout.checkStorable(values, key: key)
         var arguments = [key, .utf8(body)]
         if !values.isEmpty { arguments += values }
-        let (sql, table) = try insertions[layout.name] ?? prepareToInsert(layout)
-        try log.willSave(key, of: layout.name, in: table)
-        try connection.run(sql, arguments)
+        let insertion = try insertions[layout.name] ?? prepareToInsert(layout)
+        // Tried first, so that a new row costs no look-up.
+        try connection.run(insertion.addSQL, arguments)
+        if connection.changedRows > 0 {
+            noteSave(by: insertion, of: layout)
+            return try indivisibly { try log.didAdd(key, of: layout.name, in: insertion.table) }
+        }
+        let matches = try connection.rows(insertion.lookUpSQL, [key]) { row in
+            values.indices.allSatisfy { values[$0] == row.value(Int32($0 + 1)) } && isSame(row.data(0))
+        }
+        guard matches != [true] else { return }
+        try log.willSave(key, of: layout.name, in: insertion.table)
+        try connection.run(insertion.replaceSQL, arguments)
+        noteSave(by: insertion, of: layout)
+    }
+
+    private func noteSave(by insertion: Insertion, of layout: EntityLayout) {
+        if insertion.firstRow == nil { touched.insert(layout.name) }
+        insertion.firstRow = min(insertion.firstRow ?? .max, connection.lastInsertedRow)
     }
 
     /// Consults the catalog in each transaction, since another program may have changed it.
-    private func prepareToInsert(_ layout: EntityLayout) throws -> (sql: String, table: Table) {
+    private func prepareToInsert(_ layout: EntityLayout) throws -> Insertion {
         let insertion = try indivisibly {
             var table = try Table(layout.name, in: connection) ?? Table(creating: layout.name, in: connection)
             try table.retireFields(except: layout.fields)
             try table.provideFields(of: layout, coder: coder)
-            return (sql: try table.insertSQL(for: layout.fields), table: table)
+            return try Insertion(into: table, fields: layout.fields)
         }
         insertions[layout.name] = insertion
-        touched.insert(layout.name)
         return insertion
     }
 }

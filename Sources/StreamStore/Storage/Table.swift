@@ -48,11 +48,9 @@ struct Table {
         return column.name
     }
 
-    /// Takes the id, the body and the values of `fields`.
-    func insertSQL(for fields: [FieldDeclaration]) throws -> String {
-        let names: String = try fields.map { ", " + (try column(for: $0)) }.joined()
-        let placeholders = String(repeating: ", ?", count: fields.count)
-        return "INSERT OR REPLACE INTO \(name) (id, body\(names)) VALUES (?, ?\(placeholders))"
+    /// The columns of `fields`, each after a comma.
+    func columnList(for fields: [FieldDeclaration]) throws -> String {
+        try fields.map { ", " + (try column(for: $0)) }.joined()
     }
 
     func provides(_ fields: [FieldDeclaration]) -> Bool {

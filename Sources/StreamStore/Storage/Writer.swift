@@ -1,7 +1,7 @@
 import Dispatch
 internal import Stream
 
-/// Orders a store's commits, and passes each through the references, the undo history and the live queries.
+/// Orders a store's commits, and passes each through the rules, the undo history and the live queries.
 ///
 /// Its methods are called on `queue`.
 struct Writer: Sendable {
@@ -20,7 +20,7 @@ struct Writer: Sendable {
         try transact { session, history in
             session.log.detail = undoName != nil ? .oldBodies : history.isEmpty ? .relatedIDs : .allIDs
             let value = try body(session)
-            try session.use { try $0.enforceReferences() }
+            try session.enforceRules()
             if let undoName {
                 try history.record(undoName, in: session)
             } else {
@@ -39,7 +39,7 @@ struct Writer: Sendable {
             for layout in session.schema.layouts { try session.deleteAll(layout) }
             session.log.detail = .relatedIDs
             try fill(session)
-            try session.use { try $0.enforceReferences() }
+            try session.enforceRules()
         }
     }
 

@@ -25,8 +25,9 @@ extension Store {
 
     /// Reverts the latest named write alone, and returns whether there was one.
     ///
-    /// - Throws: A `StoreError` of kind `undoConflict` if a later write touched its rows, or if a reference would be left
-    ///   dangling. No entity changes then, and the step leaves the history, so that earlier ones can still be undone.
+    /// - Throws: A `StoreError` of kind `undoConflict` if a later write changed its rows, or if a reference would dangle
+    ///   or a unique field clash. No entity changes then, and the step leaves the history, so that earlier ones can still
+    ///   be undone.
     @discardableResult
     public func undo() async throws -> Bool {
         try await perform(on: writer.queue) { try $0.writer.move(.undo) }

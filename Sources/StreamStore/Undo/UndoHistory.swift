@@ -15,7 +15,7 @@ struct UndoHistory: Sendable {
     }
 
     static let limit: Int = 100
-    private static let table: String = "temp.history"
+    static let table: String = "temp.history"
 
     /// The next to be undone, or redone, is the last.
     private var steps: [Direction: [Step]] = [:]
@@ -39,15 +39,11 @@ struct UndoHistory: Sendable {
     mutating func record(_ name: String, in session: Session) throws {
         let step = Step(number: lastNumber + 1, name: name, entityNames: session.log.entityNames)
         var rowCount = 0
-        for (_, table) in try tables(of: step, in: session) {
-            // Beside `min`, SQLite takes `old_body` from the row that has the minimum: the first entry for the id.
+        for (table, changes) in try changes(in: session) {
             try session.connection.run(
                 """
                 INSERT INTO \(Self.table) (step, entity, id, old_body, new_body) \
-                SELECT ?1, ?2, log.id, log.old_body, stored.body \
-                FROM (SELECT id, old_body, min(rowid) FROM \(ChangeLog.table) WHERE entity = ?2 GROUP BY id) AS log \
-                LEFT JOIN \(table.name) AS stored ON stored.id = log.id \
-                WHERE log.old_body IS NOT NULL OR stored.body IS NOT NULL
+                SELECT ?, ?, id, old_body, new_body FROM (\(changes))
                 """, [.integer(step.number), .integer(table.number)])
             rowCount += session.connection.changedRows
         }
@@ -60,8 +56,11 @@ struct UndoHistory: Sendable {
 
     /// Keeps every step from reverting what the session, which is no part of the history, has logged.
     func giveWay(to session: Session) throws {
-        guard !isEmpty, !session.log.entityNames.isEmpty else { return }
-        try overtake(rowsOf: ChangeLog.table, inSteps: 0..<Int64.max, in: session)
+        guard !isEmpty else { return }
+        for (table, changes) in try changes(in: session) {
+            let rows = "(SELECT \(table.number) AS entity, id FROM (\(changes)))"
+            try overtake(rowsOf: rows, inSteps: 0..<Int64.max, in: session)
+        }
     }
 
     /// Undoes or redoes one step, and returns whether there was one.
@@ -72,7 +71,7 @@ struct UndoHistory: Sendable {
         }
         try session.connection.enlargeCache()
         let (expected, restored) = direction == .undo ? ("new_body", "old_body") : ("old_body", "new_body")
-        for (layout, table) in try tables(of: step, in: session) {
+        for (layout, table) in try tables(named: step.entityNames, in: session) {
             let rows = "FROM \(Self.table) AS past WHERE step = ? AND entity = ?"
             let arguments: [SQLValue] = [.integer(step.number), .integer(table.number)]
             // Another process leaves no mark, so the bodies are compared too.
@@ -89,7 +88,8 @@ struct UndoHistory: Sendable {
         do {
             // The rules are not applied: they would change rows that are not this step's.
             try session.checkChangedReferences()
-        } catch let error as StoreError where error.kind == .brokenReference {
+            try session.checkSavedValuesAreUnique()
+        } catch let error as StoreError where error.kind == .brokenReference || error.kind == .duplicateValue {
             throw conflict(error.description)
         }
         steps[direction == .undo ? .redo : .undo, default: []].append(step)
@@ -109,8 +109,16 @@ struct UndoHistory: Sendable {
         steps = [:]
     }
 
-    private func tables(of step: Step, in session: Session) throws -> [(EntityLayout, Table)] {
-        try session.schema.layouts.filter { step.entityNames.contains($0.name) }.compactMap { layout in
+    /// For each table that the session has written to, SQL that selects the rows that have really changed.
+    private func changes(in session: Session) throws -> [(Table, String)] {
+        try tables(named: session.log.entityNames, in: session).map { layout, table in
+            try session.log.restoreUnchangedRows(of: layout, in: table, coder: session.coder)
+            return (table, session.log.changes(in: table))
+        }
+    }
+
+    private func tables(named names: Set<String>, in session: Session) throws -> [(EntityLayout, Table)] {
+        try session.schema.layouts.filter { names.contains($0.name) }.compactMap { layout in
             try Table(layout.name, in: session.connection).map { (layout, $0) }
         }
     }

@@ -31,6 +31,13 @@ struct Ticket: Entity {
     static var fields: [Field<Ticket>] { [Field("code", \.code, indexed: true)] }
 }
 
+struct UniqueTicket: Entity {
+    var id: Int
+    var code: Int
+
+    static var fields: [Field<UniqueTicket>] { [Field("code", \.code, unique: true)] }
+}
+
 struct Portion: Entity {
     var id: Int
     var dishID: Int
@@ -89,10 +96,10 @@ func bareSave(_ dishes: [Dish], to url: URL) async throws -> Double {
     }
 }
 
-func storeSave(_ dishes: [Dish], to url: URL) async throws -> Double {
-    let store = try Store(.file(url), entities: [Dish.self])
-    let time = try await seconds { try await store.write { for dish in dishes { try $0.save(dish) } } }
-    guard try store.view.count(Query<Dish>()) == dishes.count else { preconditionFailure("rows are missing") }
+func storeSave<Root: Entity>(_ entities: [Root], to url: URL) async throws -> Double {
+    let store = try Store(.file(url), entities: [Root.self])
+    let time = try await seconds { try await store.write { for entity in entities { try $0.save(entity) } } }
+    guard try store.view.count(Query<Root>()) == entities.count else { preconditionFailure("rows are missing") }
     return time
 }
 
@@ -152,6 +159,28 @@ func deleteByQuery(rows: Int, at url: URL) async throws -> Double {
     } / Double(rows)
 }
 
+/// The time for each comparison of a query that no row meets.
+func longCondition(comparisons: Int, at url: URL) async throws -> Double {
+    let store = try ticketStore(rows: 10, at: url)
+    return try await seconds {
+        let query = (0..<comparisons).reduce(Query<Ticket>()) { $0.filter(\.code < -$1) }
+        guard try store.view.count(query) == 0 else { preconditionFailure("rows were found") }
+    } / Double(comparisons)
+}
+
+#if os(Linux)
+    /// The process's peak memory in MB while a store migrates.
+    func peakMemoryOfAddProperty(rows: Int, at url: URL) throws -> Double {
+        _ = try ticketStore(rows: rows, at: url)
+        // This resets the peak.
+        try "5".write(toFile: "/proc/self/clear_refs", atomically: false, encoding: .utf8)
+        let migration = Migration("used") { try $0.addProperty("isUsed", to: Ticket.self, value: false) }
+        _ = try Store(.file(url), entities: [Ticket.self], migrations: [migration])
+        let peak = try String(contentsOfFile: "/proc/self/status", encoding: .utf8).firstMatch(of: /VmHWM:\s*(\d+)/)
+        return peak.flatMap { Double($0.1) }.map { $0 / 1024 } ?? .infinity
+    }
+#endif
+
 /// Takes turns, and reports the round with the median ratio, so that a change in the machine's speed cancels out.
 @MainActor func compare(
     _ title: String, budget: Double, operations: Int = 1, round: () async throws -> (measured: Double, base: Double)
@@ -169,9 +198,27 @@ func deleteByQuery(rows: Int, at url: URL) async throws -> Double {
 @MainActor func newFile() -> URL { folder.appending(path: UUID().uuidString) }
 
 var isOverBudget = false
+#if os(Linux)
+    // First, while the process is small.
+    if CommandLine.arguments.dropFirst().allSatisfy("addProperty".contains) {
+        let small = try peakMemoryOfAddProperty(rows: 100_000, at: newFile())
+        let large = try peakMemoryOfAddProperty(rows: 1_000_000, at: newFile())
+        let figures = String(format: "%.2f (%.1f MB against %.1f MB)", large / small, large, small)
+        print("addProperty, peak memory, 1,000,000 / 100,000 rows: \(figures), budget 1.2")
+        isOverBudget = large / small > 1.2
+    }
+#endif
 let dishes = (0..<100_000).map(Dish.init)
 try await compare("save 100,000, store / bare", budget: 2.5, operations: dishes.count) {
     (try await storeSave(dishes, to: newFile()), try await bareSave(dishes, to: newFile()))
+}
+try await compare("save 100,000, unique / indexed", budget: 1.3, operations: 100_000) {
+    let tickets = (0..<100_000).map(Ticket.init)
+    let unique = tickets.map { UniqueTicket(id: $0.id, code: $0.code) }
+    return (try await storeSave(unique, to: newFile()), try await storeSave(tickets, to: newFile()))
+}
+try await compare("condition, 8,192 / 1,024 comparisons", budget: 2) {
+    try await (longCondition(comparisons: 8192, at: newFile()), longCondition(comparisons: 1024, at: newFile()))
 }
 try await compare("1,000 writes, live query over 5,000 rows / none", budget: 2, operations: 1000) {
     try await (smallWrites(1000, isWatched: true, at: newFile()), smallWrites(1000, isWatched: false, at: newFile()))
