@@ -12,6 +12,7 @@ struct Arguments {
         case poll
         case events
         case lines
+        case webSocket
     }
 
     static let help: String = """
@@ -22,6 +23,7 @@ struct Arguments {
         for a few seconds, and shows it merged with a timer.
 
         With a URL, follows that feed and prints each message on a line of its own.
+        A ws:// or wss:// URL is read as a WebSocket, with binary messages in Base64.
 
           --count N           stop after N messages
           --format FORMAT     poll: long polling for JSON (the default)
@@ -50,6 +52,12 @@ struct Arguments {
             }
         }
         guard url != nil || words.isEmpty else { throw UsageError(problem: "options need a URL to follow") }
+        if url?.scheme?.lowercased().hasPrefix("ws") == true {
+            guard format == .poll, interval == 0 else {
+                throw UsageError(problem: "--format and --interval are not for a WebSocket")
+            }
+            format = .webSocket
+        }
     }
 
     private mutating func setOption(_ name: String, to text: String?) throws(UsageError) {
@@ -72,8 +80,9 @@ struct Arguments {
         let allowed = CharacterSet.urlQueryAllowed.union(CharacterSet(charactersIn: "%#"))
         let rest = text.dropFirst(origin.count).replacing(#/%(?![0-9A-Fa-f]{2})/#, with: "%25")
         url = rest.addingPercentEncoding(withAllowedCharacters: allowed).flatMap { URL(string: origin + $0) }
-        guard let url, ["http", "https"].contains(url.scheme?.lowercased()), url.host?.isEmpty == false else {
-            throw UsageError(problem: "the URL must start with http:// or https:// and name a host")
+        guard let url, ["http", "https", "ws", "wss"].contains(url.scheme?.lowercased()), url.host?.isEmpty == false
+        else {
+            throw UsageError(problem: "the URL must start with http://, https://, ws:// or wss:// and name a host")
         }
     }
 }

@@ -15,13 +15,20 @@ func follow(_ url: URL, arguments: Arguments) async throws {
         case .poll:
             LongPollingPublisher<String>(url: url, interval: arguments.interval, options: options).eraseToAnyPublisher()
         case .events:
-            ServerSentEventsPublisher(url: url, options: options)
-                .map { $0.data.replacingOccurrences(of: "\n", with: "\\n") }
-                .eraseToAnyPublisher()
+            ServerSentEventsPublisher(url: url, options: options).map { oneLine(.text($0.data)) }.eraseToAnyPublisher()
+        case .webSocket:
+            WebSocketPublisher(url: url, options: options).map(oneLine).eraseToAnyPublisher()
         case .lines:
             JSONLinesPublisher<String>(url: url, options: options).eraseToAnyPublisher()
         }
     for try await message in messages.prefix(arguments.count).values { Terminal.printLine(message) }
+}
+
+private func oneLine(_ message: WebSocketMessage) -> String {
+    switch message {
+    case .text(let text): text.replacingOccurrences(of: "\n", with: "\\n")
+    case .data(let data): data.base64EncodedString()
+    }
 }
 
 /// Retries for ever once the server has answered. Until then a few failures suggest a mistyped URL.

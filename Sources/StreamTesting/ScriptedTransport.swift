@@ -14,9 +14,9 @@ import Stream
 public final class ScriptedTransport: FeedTransport {
     /// What the server does with one request.
     public struct Reply: Sendable {
-        let play: @Sendable (Call) -> Void
+        let play: @Sendable (ScriptedCall) -> Void
 
-        package init(play: @escaping @Sendable (Call) -> Void) { self.play = play }
+        package init(play: @escaping @Sendable (ScriptedCall) -> Void) { self.play = play }
 
         /// A whole reply.
         public static func reply(_ status: Int, headers: FeedHeaders = [:], body: String = "") -> Reply {
@@ -32,47 +32,24 @@ public final class ScriptedTransport: FeedTransport {
             }
         }
 
+        /// Opens a WebSocket, and sends messages.
+        ///
+        /// With no `closeCode` it then stays open, and answers pings. 1006 drops the connection, and any other closes it.
+        public static func webSocket(_ messages: [WebSocketMessage] = [], closeCode: Int? = nil) -> Reply {
+            Reply { call in
+                call.upgrade(answersPings: closeCode == nil)
+                call.write(bytes: messages.flatMap { WebSocketFrame($0).encoded() })
+                guard let closeCode else { return }
+                if closeCode == CloseCode.lost { return call.end(URLError(.networkConnectionLost)) }
+                call.write(bytes: WebSocketFrame.close(code: closeCode).encoded())
+            }
+        }
+
         /// No reply, until the feed gives up.
         public static var silence: Reply { Reply { _ in } }
     }
 
-    /// One request, and the way to answer it a step at a time.
-    package final class Call: FeedExchange {
-        package let request: FeedRequest
-        private let receiver: any FeedReceiver
-        private let counts = Locked((cancels: 0, resumes: 0))
-
-        init(request: FeedRequest, receiver: any FeedReceiver) {
-            self.request = request
-            self.receiver = receiver
-        }
-
-        package var isCancelled: Bool { counts.withLock { $0.cancels > 0 } }
-        package var resumeCount: Int { counts.withLock { $0.resumes } }
-
-        package func cancel() { counts.withLock { $0.cancels += 1 } }
-
-        package func resume() { counts.withLock { $0.resumes += 1 } }
-
-        package func open(_ status: Int = 200, _ headers: FeedHeaders = [:]) {
-            receiver.receive(FeedResponse(statusCode: status, headers: headers))
-        }
-
-        @discardableResult
-        package func write(_ text: String) -> Bool { receiver.receive(Data(text.utf8)) }
-
-        package func end(_ error: (any Error)? = nil) { receiver.finish(throwing: error) }
-
-        package func reply(_ status: Int = 200, _ headers: FeedHeaders = [:], _ body: String = "") {
-            var headers = headers
-            headers["Content-Length"] = String(body.utf8.count)
-            open(status, headers)
-            write(body)
-            end()
-        }
-    }
-
-    private let log = Locked<[Call]>([])
+    private let log = Locked<[ScriptedCall]>([])
     private let answer: @Sendable (FeedRequest) -> Reply
 
     /// Makes a server that gives one of `replies` to each request, in order, and is silent after the last.
@@ -89,11 +66,14 @@ public final class ScriptedTransport: FeedTransport {
     /// Every request so far, in order.
     public var requests: [FeedRequest] { calls.map(\.request) }
 
-    package var calls: [Call] { log.withLock { $0 } }
+    /// Every message that was sent on a WebSocket so far, in order.
+    public var sentMessages: [WebSocketMessage] { calls.flatMap(\.frames).compactMap(\.message) }
+
+    package var calls: [ScriptedCall] { log.withLock { $0 } }
 
     /// Notes the request, and plays its reply before returning.
     public func send(_ request: FeedRequest, to receiver: any FeedReceiver) -> any FeedExchange {
-        let call = Call(request: request, receiver: receiver)
+        let call = ScriptedCall(request: request, receiver: receiver)
         log.withLock { $0.append(call) }
         answer(request).play(call)
         return call

@@ -31,6 +31,16 @@ struct FeedConformanceTests {
         #expect(violations.isEmpty, "\(violations)")
     }
 
+    @Test func webSocket() async {
+        let violations = await PublisherVerifier.violations { count in
+            let server = ScriptedTransport { _ in
+                .webSocket(Array(repeating: .text("a"), count: count), closeCode: 1000)
+            }
+            return WebSocketPublisher(url: feedURL, sending: Just(.text("b")), options: FeedOptions(transport: server))
+        }
+        #expect(violations.isEmpty, "\(violations)")
+    }
+
     @Test func requests() async {
         let violations = await PublisherVerifier.violations { count in
             let request = RequestPublisher<Note>(url: feedURL, options: Self.options(body: json(1)))

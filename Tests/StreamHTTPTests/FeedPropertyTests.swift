@@ -139,7 +139,7 @@ private final class Run {
         }
     }
 
-    private func answer(_ call: ScriptedTransport.Call) {
+    private func answer(_ call: ScriptedCall) {
         let fault = lastingFault ?? roll(kind == .post ? 40 : 14)
         guard fault != 0 else { return call.end(URLError(.cannotConnectToHost)) }
         arrived.append(call.request)
@@ -170,7 +170,7 @@ private final class Run {
         }
     }
 
-    private func acknowledge(_ call: ScriptedTransport.Call) {
+    private func acknowledge(_ call: ScriptedCall) {
         if let value = call.request.body.flatMap({ Int(String(decoding: $0, as: UTF8.self)) }), !call.isCancelled {
             acknowledged.append(value)
         }

@@ -28,6 +28,10 @@ public struct FeedError: Error, CustomStringConvertible, LocalizedError, WaitReq
         public static let invalidRequest = Kind(description: "invalidRequest")
         /// `FeedOptions.prepareRequest` or `reauthorize` threw, or did not return within the timeout.
         public static let preparation = Kind(description: "preparation")
+        /// The server closed a WebSocket with the code in `closeCode`.
+        public static let closed = Kind(description: "closed")
+        /// The server broke the rules of the WebSocket protocol.
+        public static let protocolViolation = Kind(description: "protocolViolation")
     }
 
     /// The sort of thing that went wrong.
@@ -42,7 +46,7 @@ public struct FeedError: Error, CustomStringConvertible, LocalizedError, WaitReq
     /// The status and headers of the reply, if there was one.
     public private(set) var response: FeedResponse?
     /// Up to 64 KiB of what the server said: the body that came with a bad status, a message that could not be decoded,
-    /// or the text that a stream ended in the middle of.
+    /// the text that a stream ended in the middle of, or the reason for closing a WebSocket.
     public let body: Data?
     /// The first 200 bytes of `body`, as text.
     public let bodyExcerpt: String?
@@ -50,6 +54,8 @@ public struct FeedError: Error, CustomStringConvertible, LocalizedError, WaitReq
     ///
     /// Feeds and `retry(_:scheduler:)` wait at least this long.
     public private(set) var retryAfter: TimeInterval?
+    /// The code with which the server closed a WebSocket.
+    public private(set) var closeCode: Int?
 
     private(set) var reason: String
 
@@ -69,11 +75,12 @@ public struct FeedError: Error, CustomStringConvertible, LocalizedError, WaitReq
     ///
     /// That is so for network errors, 408, 421, 425, 429, a 413 with `Retry-After`, and 5xx other than 501 and 505. It is
     /// not for a refused certificate, a TLS handshake that cannot succeed, or a proxy that turns the client away.
+    /// Of a WebSocket's close codes, it is so for 1001 and 1011 to 1014.
     public var isTransient: Bool { Verdict(self) != .fatal }
 
     /// One line with the URL, the status and the cause.
     public var description: String {
-        var parts: [String] = [url, statusCode.map { "HTTP \($0)" }, reason].compactMap { $0 }
+        var parts: [String] = [url, statusCode.flatMap { $0 == 101 ? nil : "HTTP \($0)" }, reason].compactMap { $0 }
         // An error page may echo the request's secrets, so only a message's text is printed.
         if kind == .decoding, statusCode ?? 200 < 300, let bodyExcerpt {
             parts[parts.count - 1] += "; it starts \(bodyExcerpt.debugDescription)"
@@ -99,6 +106,17 @@ extension FeedError {
 
     static func messageTooLarge(limit: Int) -> FeedError {
         FeedError(.messageTooLarge, "a message is over the limit of \(limit) bytes (FeedOptions.maximumMessageSize)")
+    }
+
+    static func closed(_ code: Int, reason: String) -> FeedError {
+        let quote = reason.isEmpty ? "" : ", saying \(reason.debugDescription)"
+        var error = FeedError(.closed, "the server closed the WebSocket with \(code)\(quote)", body: Data(reason.utf8))
+        error.closeCode = code
+        return error
+    }
+
+    static func breach(_ fault: String) -> FeedError {
+        FeedError(.protocolViolation, "the server broke the WebSocket protocol: \(fault)")
     }
 
     var networkCode: URLError.Code? { (underlyingError as? URLError)?.code }

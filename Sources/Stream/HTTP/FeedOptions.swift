@@ -22,7 +22,7 @@ public struct FeedOptions: Sendable {
     /// How many seconds the server may stay silent before the feed asks again.
     ///
     /// If nil, the request's `timeoutInterval`, which is 60 by default. An open stream with no position to resume
-    /// from then waits without limit, because reconnecting could lose messages.
+    /// from then waits without limit, because reconnecting could lose messages. A WebSocket pings halfway through.
     public var timeout: TimeInterval?
     /// When to try again. If nil, a feed uses `.exponential()`, a request retries three times, and posting never does.
     ///

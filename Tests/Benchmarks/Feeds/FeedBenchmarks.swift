@@ -21,10 +21,15 @@ enum FeedBenchmarks {
         if arguments == ["serve"] { return try BenchmarkServer.serve() }
         if arguments == ["lines"] { conclude(try withLog(megabytes: 200, measureLineRate)) }
         if arguments == ["shipper"] { conclude(try withLog(megabytes: 1000, measureShipperMemory)) }
-        let workloads = ["rate": measureRate, "stall": measureStall, "flat": measureFlatness]
+        let workloads = [
+            "rate": measureRate, "stall": measureStall(server:transport:), "flat": measureFlatness,
+            "socket-rate": measureSocketRate,
+            "socket-stall": measureSocketStall,
+        ]
         guard arguments.count == 2, let workload = workloads[arguments[0]], let transport = transports[arguments[1]]
         else {
             print("usage: feed-benchmarks rate|stall|flat urlsession|curl   (curl needs --traits Curl)")
+            print("       feed-benchmarks socket-rate|socket-stall curl     (socket-rate needs python3-websockets)")
             print("       feed-benchmarks lines|shipper                     (shipper needs log-shipper built)")
             exit(2)
         }

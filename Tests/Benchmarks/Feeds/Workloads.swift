@@ -27,13 +27,16 @@ func measureRate(server: BenchmarkServer, transport: any FeedTransport) -> Bool 
 
 /// A subscriber that stalls on a 500 MB stream, then reads the rest, must stay under 64 MB.
 func measureStall(server: BenchmarkServer, transport: any FeedTransport) -> Bool {
-    let subscriber = StallingSubscriber()
-    JSONLinesPublisher<Note>(url: server.url("/lines"), options: FeedOptions(transport: transport)).subscribe(
-        subscriber)
+    measureStall(of: JSONLinesPublisher<Note>(url: server.url("/lines"), options: FeedOptions(transport: transport)))
+}
+
+func measureStall<Message>(of feed: some Publisher<Message, FeedError>) -> Bool {
+    let subscriber = StallingSubscriber<Message>()
+    feed.subscribe(subscriber)
     Thread.sleep(forTimeInterval: 5)
     print("peak after a 5 s stall: \(megabytes("VmHWM")) MB")
     let (count, completion) = subscriber.readTheRest()
-    print("peak after \(count) of \(BenchmarkServer.lineCount) lines: \(megabytes("VmHWM")) MB (budget: under 64)")
+    print("peak after \(count) of \(BenchmarkServer.lineCount) messages: \(megabytes("VmHWM")) MB (budget: under 64)")
     if case .failure(let error) = completion { print(error) }
     return count == BenchmarkServer.lineCount && megabytes("VmHWM") < 64
 }
@@ -90,7 +93,7 @@ func megabytes(_ field: String, ofProcess id: Int32 = getpid()) -> Double {
 }
 
 // Unchecked: the feed's calls never overlap, and `done` orders them before the results are read.
-private final class StallingSubscriber: Subscriber, @unchecked Sendable {
+private final class StallingSubscriber<Message>: Subscriber, @unchecked Sendable {
     private let done = DispatchSemaphore(value: 0)
     private var subscription: (any Subscription)?
     private var count = 0
@@ -101,7 +104,7 @@ private final class StallingSubscriber: Subscriber, @unchecked Sendable {
         subscription.request(.max(1))
     }
 
-    func receive(_ input: Note) -> Subscribers.Demand {
+    func receive(_ input: Message) -> Subscribers.Demand {
         count += 1
         return .none
     }

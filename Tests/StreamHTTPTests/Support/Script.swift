@@ -15,7 +15,7 @@ struct Script: Sendable {
     let transport: ScriptedTransport
     private let stateLog = Locked([FeedState]())
 
-    init(answer: @escaping @Sendable (ScriptedTransport.Call) -> Void = { _ in }) {
+    init(answer: @escaping @Sendable (ScriptedCall) -> Void = { _ in }) {
         transport = ScriptedTransport { _ in .init(play: answer) }
     }
 
@@ -32,7 +32,7 @@ struct Script: Sendable {
     var states: [FeedState] { stateLog.withLock { $0 } }
     var delays: [Double] { states.compactMap(\.delay) }
     var requests: [FeedRequest] { transport.requests }
-    var call: ScriptedTransport.Call { transport.calls.last! }
+    var call: ScriptedCall { transport.calls.last! }
 
     func start<P: Publisher>(_ publisher: P, demand: Subscribers.Demand = .unlimited) -> Recorder<P.Output, P.Failure> {
         defer { wait(0) }

@@ -13,6 +13,9 @@ struct Installed {
     static let etcd = program("etcd")
     static let openssl = program("openssl")
     static let clang = program("clang")
+    /// Debian's modules are for Debian's own Python, whichever comes first in the path.
+    static let python = find("python3", in: ["/usr/bin"])
+    static let websockets = find("websockets", in: ["/usr/lib/python3/dist-packages"])
     static let nchan = nginxModule("ngx_nchan_module.so")
     static let nginxStream = nginxModule("ngx_stream_module.so")
 

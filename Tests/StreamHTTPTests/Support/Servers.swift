@@ -21,6 +21,46 @@ extension ServerProcess {
         return try await ServerProcess(.etcd, arguments, port: port, in: TemporaryFolder())
     }
 
+    /// Python's `websockets`. Its paths are:
+    ///
+    /// - /echo, which sends each message back in fragments with a ping between them
+    /// - /close/CODE
+    /// - /count, which counts on from the number in the first message
+    /// - /last, which tells the code of the last connection to /echo that closed
+    static func websockets() async throws -> ServerProcess {
+        let script = """
+            import asyncio, itertools, sys, websockets
+            codes = asyncio.Queue()
+
+            async def parts(socket, message):
+                yield message[:1]
+                await (await socket.ping(b"between"))
+                yield message[1:]
+
+            async def serve(socket):
+                if socket.path == "/echo":
+                    async for message in socket:
+                        await socket.send(parts(socket, message))
+                    codes.put_nowait(socket.close_code)
+                elif socket.path == "/last":
+                    await socket.send(str(await codes.get()))
+                elif socket.path == "/count":
+                    for number in itertools.count(int(await socket.recv()) + 1):
+                        await socket.send(str(number))
+                        await asyncio.sleep(0.002)
+                else:
+                    await socket.close(int(socket.path.split("/")[2]), "because")
+
+            async def main():
+                async with websockets.serve(serve, "127.0.0.1", int(sys.argv[1]), subprotocols=["two"], max_size=None):
+                    await asyncio.Future()
+
+            asyncio.run(main())
+            """
+        let port = try reservePort()
+        return try await ServerProcess(.python, ["-c", script, "\(port)"], port: port, in: TemporaryFolder())
+    }
+
     /// Nchan with /pub/CHANNEL and /sub/CHANNEL, whose subscribers time out after a second unless it uses Redis.
     ///
     /// It also has the fixed replies /ok, /moved and /locked.

@@ -19,14 +19,17 @@ struct Feed<Message>: Publisher, Sendable {
     let makeReader: @Sendable (FeedResponse, String?) throws(FeedError) -> any BodyReader<Message>
     /// The failure for a stream that stops before its reader has given `BodyItem.end`, if that is required.
     var missingEnd: FeedError?
+    /// The other direction of a WebSocket. A feed that has one serves a single subscriber.
+    var writer: WebSocketWriter?
 
     func receive<Downstream: Subscriber>(subscriber: Downstream)
     where Downstream.Input == Output, Downstream.Failure == FeedError {
         func start(on scheduler: some Scheduler & Sendable) {
             FeedSubscription.start(self, on: scheduler, for: subscriber)
         }
-        let scheduler: any Scheduler & Sendable = options.scheduler ?? DispatchQueue(label: "Stream.Feed")
-        start(on: scheduler)
+        if let scheduler = options.scheduler { return start(on: scheduler) }
+        // Dispatch makes a thread for each queue with no target that has work, and a program may have many WebSockets.
+        start(on: DispatchQueue(label: "Stream.Feed", target: style == .webSocket ? .global() : nil))
     }
 
     var timeout: Double { options.timeout ?? request.timeoutInterval }

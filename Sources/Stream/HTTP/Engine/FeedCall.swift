@@ -10,6 +10,8 @@ final class FeedCall<Clock: Scheduler & Sendable> {
         /// A response that the feed's style accepts. Any other is thrown, as is every failure.
         case response(FeedResponse, hasContent: Bool)
         case bytes(Data)
+        /// A WebSocket has been silent for half of the timeout.
+        case lull
         case end
     }
 
@@ -39,7 +41,10 @@ final class FeedCall<Clock: Scheduler & Sendable> {
     private let style: FeedStyle
     private let options: FeedOptions
     private let loop: FeedLoop<Clock>
+    private let writer: WebSocketWriter?
     private var stage = Stage.unsent
+    private var socket: (any SocketExchange)?
+    private var hasReportedLull = false
     private var hasReauthorized = false
     private var hasSentUnsafeRequest = false
     private var heldFrom: Clock.SchedulerTimeType?
@@ -53,6 +58,7 @@ final class FeedCall<Clock: Scheduler & Sendable> {
         self.redirects = redirects
         style = feed.style
         options = feed.options
+        writer = feed.writer
         timeout = feed.timeout
         self.loop = loop
     }
@@ -83,6 +89,7 @@ final class FeedCall<Clock: Scheduler & Sendable> {
             case .receiving(let inbox):
                 guard let event = inbox.next() else { return try wait() }
                 deadline = nil
+                hasReportedLull = false
                 if let accepted = try interpret(event, from: inbox) { return accepted }
             case .explaining(let inbox, let body, let end):
                 guard let event = inbox.next() else { return try wait() }
@@ -129,7 +136,10 @@ final class FeedCall<Clock: Scheduler & Sendable> {
 
     private func send(_ unchecked: FeedRequest) throws(FeedError) {
         request = unchecked
-        request = try unchecked.validated()
+        if style == .webSocket {
+            request = Handshake.request(upgrading: request, maximumMessageSize: options.maximumMessageSize)
+        }
+        request = try request.validated()
         let gatheringSize = style.isStream ? 0 : options.maximumMessageSize
         let inbox = ReplyInbox(bufferLimit: options.bufferLimit, gatheringSize: gatheringSize) { [loop] in loop.wake() }
         // The scheduler may be too busy to look at the response before a great deal of the body has come.
@@ -141,7 +151,10 @@ final class FeedCall<Clock: Scheduler & Sendable> {
         heldFrom = loop.time(in: Reconnection.stableTime)
         if !request.isIdempotent { hasSentUnsafeRequest = true }
         loop.cancelOnStop { inbox.cancel() }
-        if !loop.isStopped { inbox.attach(options.transport.send(request, to: inbox)) }
+        guard !loop.isStopped else { return }
+        let exchange = options.transport.send(request, to: inbox)
+        if style == .webSocket { socket = exchange as? any SocketExchange }
+        inbox.attach(exchange)
     }
 
     private func interpret(_ event: ReplyInbox.Event, from inbox: ReplyInbox) throws(FeedError) -> Event? {
@@ -174,6 +187,7 @@ final class FeedCall<Clock: Scheduler & Sendable> {
         case .interim:
             break
         case .content, .nothingNew:
+            if style == .webSocket { try openSocket(after: received, readInto: inbox) }
             return .response(received, hasContent: answer == .content)
         case .redirect:
             try send(redirects.follow(received, from: request, keeping: cursorHeaders))
@@ -189,6 +203,17 @@ final class FeedCall<Clock: Scheduler & Sendable> {
         return nil
     }
 
+    private func openSocket(after response: FeedResponse, readInto inbox: ReplyInbox) throws(FeedError) {
+        guard let socket else { throw FeedError(.invalidRequest, "the transport cannot carry a WebSocket") }
+        do {
+            try Handshake.check(response, to: request)
+        } catch {
+            socket.close(code: CloseCode.lost)
+            throw error
+        }
+        if !loop.isStopped { writer?.open(socket, readInto: inbox) }
+    }
+
     /// A transport reports an encoding that it does not know just as it does a damaged body, which a retry can cure.
     private func explain(_ failure: FeedError) -> FeedError {
         guard !hasBody, [.cannotDecodeContentData, .unknown].contains(failure.networkCode),
@@ -200,17 +225,26 @@ final class FeedCall<Clock: Scheduler & Sendable> {
     }
 
     private func refusal(_ body: Data) -> FeedError {
-        let isRedirect = response?.statusCode == 301 || response?.statusCode == 302
         let reason =
-            isRedirect ? "following this redirect would drop the posted value" : "the server did not accept the request"
+            switch response?.statusCode {
+            case _ where style == .webSocket: "the server did not open a WebSocket"
+            case 301, 302: "following this redirect would drop the posted value"
+            default: "the server did not accept the request"
+            }
         return FeedError(.status, reason, body: body)
     }
 
     /// Gives nil until the deadline. Time counts only while the feed is waiting, and not while it is paused.
     private func wait() throws(FeedError) -> Event? {
         guard timeout < RetryPolicy.longestDelay else { return nil }
-        let due = deadline ?? loop.time(in: timeout)
-        if deadline != nil, loop.now >= due { throw timeoutError }
+        let isSocketOpen = response?.statusCode == 101
+        let due = deadline ?? loop.time(in: isSocketOpen ? timeout / 2 : timeout)
+        if deadline != nil, loop.now >= due {
+            guard isSocketOpen, !hasReportedLull else { throw timeoutError }
+            hasReportedLull = true
+            deadline = nil
+            return .lull
+        }
         deadline = due
         loop.wake(by: due)
         return nil

@@ -4,19 +4,20 @@ enum FeedStyle: Equatable {
     case polling(interval: Double)
     case events
     case lines
+    case webSocket
     /// One request, whose reply is one message.
     case request
     /// One request, which is done when the server has accepted it.
     case posting
 
-    var isStream: Bool { self == .events || self == .lines }
+    var isStream: Bool { self == .events || self == .lines || self == .webSocket }
 
     var isPolling: Bool { if case .polling = self { true } else { false } }
 
     /// A feed is left running, while somebody waits for a request.
     var defaultRetry: RetryPolicy {
         switch self {
-        case .polling, .events, .lines: .exponential()
+        case .polling, .events, .lines, .webSocket: .exponential()
         case .request: .exponential(maximumRetries: 3)
         case .posting: .never
         }

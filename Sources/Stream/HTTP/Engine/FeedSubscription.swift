@@ -64,12 +64,15 @@ final class FeedSubscription<Message, Clock: Scheduler & Sendable> {
         let loop = FeedLoop(scheduler: scheduler, endingWith: outlet)
         loop.install(step: FeedSubscription(feed: feed, loop: loop, outlet: outlet).step)
         outlet.onRequest { _, _ in loop.wake() }
+        if let outgoing = feed.writer?.start(wake: { loop.wake() }) { outlet.onClose { outgoing.cancel() } }
         outlet.open()
     }
 
     /// Does one thing, and says whether there may be more to do.
     private func step() -> Bool {
-        switch state {
+        // Writing goes on while the subscriber is not asking.
+        feed.writer?.write()
+        return switch state {
         case .waiting(let start): startAttempt(at: start)
         case .reading(let attempt): read(attempt)
         case .holding(let message, let attempt): deliver(message, of: attempt)
@@ -123,6 +126,8 @@ final class FeedSubscription<Message, Clock: Scheduler & Sendable> {
             adjustLimits(of: attempt.call, isStalled: false)
         case .bytes(let bytes):
             attempt.reader?.append(bytes)
+        case .lull:
+            feed.writer?.ping()
         case .end:
             attempt.endedAt = loop.now
         }
@@ -180,12 +185,14 @@ final class FeedSubscription<Message, Clock: Scheduler & Sendable> {
             position != nil && resending.allowsResuming(mayHaveHadEffect: call.mayHaveHadEffect(endingWith: nil))
         call.closeWhenHolding(
             moreThan: isStalled ? feed.options.bufferLimit : feed.options.backlogLimit(canResume: canResume))
-        if feed.style.isStream {
+        if feed.style.isStream, feed.style != .webSocket {
             call.timeout = !canResume && feed.options.timeout == nil ? .infinity : feed.timeout
         }
     }
 
     private func end(_ attempt: Attempt, with failure: FeedError?) {
+        // A normal close would tell some servers to forget the session that the next connection resumes.
+        feed.writer?.close(code: CloseCode.lost)
         let outcome = outcome(of: attempt, failure: failure)
         let verdict = failure.map { Verdict($0, ending: outcome, style: feed.style) }
         let readsSameResult = resending.readsSameResult(after: outcome, hasMoved: position != attempt.startPosition)

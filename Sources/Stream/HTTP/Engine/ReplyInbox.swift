@@ -46,6 +46,9 @@ final class ReplyInbox: FeedReceiver {
         if wasCutShort { exchange.cancel() }
     }
 
+    /// Whether more may come.
+    var isOpen: Bool { state.withLock { $0.isOpen } }
+
     /// Sets the backlog at which a transport that will not pause has its connection closed.
     func closeWhenHolding(moreThan size: Int) {
         state.withLock { $0.closingSize = size }

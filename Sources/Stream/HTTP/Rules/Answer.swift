@@ -15,7 +15,9 @@ enum Answer {
         let carriesValue = style == .posting || (style == .request && request.method == "POST")
         self =
             switch status {
+            case 101 where style == .webSocket: .content
             case ..<200: .interim
+            case _ where style == .webSocket: [301, 302, 303, 307, 308].contains(status) ? .redirect : .refusal
             case _ where accepted.contains(status): .content
             case 204 where style.isPolling, 304 where style.isPolling, 408 where style.isPolling: .nothingNew
             // For any method but GET and HEAD, this is how HTTP says that the validators still match.

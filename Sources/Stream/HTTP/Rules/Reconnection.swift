@@ -33,7 +33,7 @@ struct Reconnection {
         space(hasNews: wasHealthy || outcome.progress == .newPosition)
         // The feed hung up by itself, so this is no failure of the server's.
         if reason.kind == .bufferOverflow { return outcome.progress == .newPosition ? 0 : idleSpacing }
-        guard [.transport, .status, .preparation].contains(reason.kind),
+        guard [.transport, .status, .preparation, .closed].contains(reason.kind),
             var delay = policy.delay(after: reason, counting: &failures, retriesByDefault: verdict != .fatal)
         else { return nil }
         if let reconnectionTime {

@@ -14,9 +14,9 @@ extension FeedRequest {
     func following(_ response: FeedResponse, keeping cursorHeaders: Set<String>) throws(FeedError) -> FeedRequest {
         guard let location: String = response.headers["Location"], !location.isEmpty,
             let target = URL(keepingEscapesIn: location, relativeTo: url)?.absoluteURL,
-            let scheme: String = target.scheme?.lowercased(), scheme == "http" || scheme == "https"
+            let scheme = carrier(to: target)
         else { throw FeedError(.status, "the redirect has no Location with an http or https URL") }
-        guard scheme == "https" || url.scheme?.lowercased() == "http" else {
+        guard scheme == "https" || carrier(to: url) == "http" else {
             throw FeedError(.status, "a redirect from https to http is not followed")
         }
         var next: FeedRequest = self
@@ -29,11 +29,16 @@ extension FeedRequest {
                 next.headers[name] = nil
             }
         }
-        if target.origin != url.origin {
+        if origin(of: target) != origin(of: url) {
             let kept: Set<String> = Self.harmlessHeaders.union(cursorHeaders).subtracting(Self.credentialHeaders)
             for (name, _) in headers where !kept.contains(name.lowercased()) { next.headers[name] = nil }
         }
         return next
+    }
+
+    private func origin(of url: URL) -> String {
+        let scheme = carrier(to: url) ?? ""
+        return "\(scheme)://\(url.host?.lowercased() ?? ""):\(url.port ?? (scheme == "https" ? 443 : 80))"
     }
 }
 
@@ -48,10 +53,5 @@ extension URL {
             .addingPercentEncoding(withAllowedCharacters: allowed)
         guard let rest else { return nil }
         self.init(string: text[..<(start ?? text.startIndex)] + rest, relativeTo: base)
-    }
-
-    fileprivate var origin: String {
-        let scheme: String = scheme?.lowercased() ?? ""
-        return "\(scheme)://\(host?.lowercased() ?? ""):\(port ?? (scheme == "https" ? 443 : 80))"
     }
 }

@@ -20,6 +20,8 @@ enum Verdict {
             case .transport: !error.isIncurableOnTheWire
             case .preparation: error.networkCode != nil && !error.isIncurableOnTheWire
             case .status: error.response.map(Self.isTransient) ?? false
+            // The server is going away, has failed, is restarting or is overloaded, or so is one behind it.
+            case .closed: [1001, 1011, 1012, 1013, 1014].contains(error.closeCode)
             default: false
             }
         self = isCurable ? .backOff : .fatal

@@ -8,16 +8,17 @@ extension FeedRequest {
         do {
             return send(try validated().labelled())
         } catch {
-            receiver.finish(throwing: error)
-            return RefusedExchange()
+            return RefusedExchange(error, for: receiver)
         }
     }
 
     /// The request as a transport gets it: checked, and with the URL's user info moved into a header.
     func validated() throws(FeedError) -> FeedRequest {
-        let scheme: String? = url.scheme?.lowercased()
-        guard scheme == "http" || scheme == "https", url.host?.isEmpty == false else {
-            throw FeedError(.invalidRequest, "the URL must start with http:// or https:// and name a host")
+        guard carrier(to: url) != nil, url.host?.isEmpty == false else {
+            let schemes = upgrade == nil ? "http:// or https://" : "ws:// or wss://"
+            let hint =
+                upgrade == nil && url.scheme?.lowercased().hasPrefix("ws") == true ? "; see WebSocketPublisher" : ""
+            throw FeedError(.invalidRequest, "the URL must start with \(schemes) and name a host\(hint)")
         }
         guard (1...65_535).contains(url.port ?? 80) else {
             throw FeedError(.invalidRequest, "the URL's port must be from 1 to 65535")
@@ -26,6 +27,9 @@ extension FeedRequest {
         request.method = method.uppercased()
         guard method.isHTTPToken else {
             throw FeedError(.invalidRequest, "\(method.debugDescription) is not an HTTP method")
+        }
+        guard upgrade == nil || request.method == "GET" else {
+            throw FeedError(.invalidRequest, "a WebSocket is opened by a GET, with no body")
         }
         if request.isRead {
             guard body?.isEmpty ?? true else {
@@ -75,6 +79,9 @@ extension String {
     fileprivate var isHTTPToken: Bool { !isEmpty && utf8.allSatisfy { Self.tokenCharacters >> $0 & 1 == 1 } }
 }
 
-private struct RefusedExchange: FeedExchange {
+/// A request that has failed without being sent.
+struct RefusedExchange: FeedExchange {
+    init(_ error: FeedError, for receiver: any FeedReceiver) { receiver.finish(throwing: error) }
+
     func cancel() {}
 }

@@ -6,7 +6,7 @@ import Foundation
 
 /// An HTTP request, as a feed's hooks and its transport see it.
 public struct FeedRequest: Sendable, Equatable {
-    /// Where the request goes: an http or https URL.
+    /// Where the request goes: an http or https URL, or a ws or wss one for a WebSocket.
     public var url: URL
     /// The method, such as "GET".
     public var method: String
@@ -14,6 +14,13 @@ public struct FeedRequest: Sendable, Equatable {
     public var headers: FeedHeaders
     /// The body, if there is one.
     public var body: Data?
+    /// Set if the request asks for a WebSocket, and so for a `SocketExchange`.
+    var upgrade: Upgrade?
+
+    struct Upgrade: Equatable {
+        /// For a transport that puts messages together itself.
+        let maximumMessageSize: Int
+    }
 
     /// Makes a request.
     public init(url: URL, method: String = "GET", headers: FeedHeaders = [:], body: Data? = nil) {
@@ -26,6 +33,17 @@ public struct FeedRequest: Sendable, Equatable {
     /// Whether HTTP allows a client to send the request again on its own when a connection drops.
     public var isIdempotent: Bool {
         ["GET", "HEAD", "PUT", "DELETE", "OPTIONS", "TRACE"].contains(method)
+    }
+
+    /// "http" or "https", whichever carries a request like this one to `url`. Nil if neither does.
+    func carrier(to url: URL) -> String? {
+        switch url.scheme?.lowercased() {
+        case "http": "http"
+        case "https": "https"
+        case "ws" where upgrade != nil: "http"
+        case "wss" where upgrade != nil: "https"
+        default: nil
+        }
     }
 
     var isRead: Bool { method == "GET" || method == "HEAD" }

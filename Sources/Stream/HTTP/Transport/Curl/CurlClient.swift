@@ -18,7 +18,8 @@
             request.ifValid(for: receiver) { request in
                 let id = loop.makeTransferID()
                 loop.submit(.start(id, request, receiver, certificateAuthorities: certificateAuthorities))
-                return CurlExchange(id: id, loop: loop)
+                return request.upgrade == nil
+                    ? CurlExchange(id: id, loop: loop) : CurlSocketExchange(id: id, loop: loop)
             }
         }
     }
@@ -30,5 +31,24 @@
         func cancel() { loop.submit(.cancel(id)) }
 
         func resume() { loop.submit(.resume(id)) }
+    }
+
+    private struct CurlSocketExchange: SocketExchange {
+        let id: Int
+        let loop: CurlLoop
+
+        func send(_ frames: [WebSocketFrame], didWrite: @escaping @Sendable () -> Void) {
+            loop.submit(.write(id, frames.flatMap(Self.masked), didWrite: didWrite))
+        }
+
+        func close(code: Int) {
+            loop.submit(code == CloseCode.lost ? .cancel(id) : .close(id, lastBytes: Self.masked(.close(code: code))))
+        }
+
+        func cancel() { close(code: CloseCode.normal) }
+
+        func resume() { loop.submit(.resume(id)) }
+
+        private static func masked(_ frame: WebSocketFrame) -> [UInt8] { frame.encoded(mask: .random(in: 0 ... .max)) }
     }
 #endif

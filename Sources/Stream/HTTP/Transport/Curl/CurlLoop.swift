@@ -9,6 +9,9 @@
             case start(Int, FeedRequest, any FeedReceiver, certificateAuthorities: String?)
             case resume(Int)
             case cancel(Int)
+            case write(Int, [UInt8], didWrite: @Sendable () -> Void)
+            /// Ends a WebSocket with its closing handshake, or cancels it if it has not opened.
+            case close(Int, lastBytes: [UInt8])
             case exitWhenIdle
         }
 
@@ -24,6 +27,8 @@
         private let mailbox = Locked<Mailbox>(Mailbox())
         private var transfers: [Int: CurlTransfer] = [:]
         private var idsByHandle: [UnsafeMutableRawPointer: Int] = [:]
+        /// For those of the transfers that only had to connect, and have.
+        private var sockets: [Int: CurlSocket] = [:]
         private var exitsWhenIdle: Bool = false
 
         init() {
@@ -76,12 +81,22 @@
                 curl_multi_perform(multi, &count)
                 while let message: CURLMsg = curl_multi_info_read(multi, &count)?.pointee {
                     guard message.msg == CURLMSG_DONE, let id: Int = idsByHandle[message.easy_handle] else { continue }
-                    remove(id)?.finish(message.data.result)
+                    sockets[id] = message.data.result == CURLE_OK ? transfers[id]?.makeSocket() : nil
+                    if sockets[id] == nil { remove(id)?.finish(message.data.result) }
                 }
+                for id in sockets.compactMap({ $1.serve() ? nil : $0 }) { _ = remove(id) }
                 if exitsWhenIdle, transfers.isEmpty { return mailbox.withLock { $0.hasExited = true } }
-                // libcurl shortens the wait to suit its own timers.
-                curl_multi_poll(multi, nil, 0, 60_000, nil)
+                wait()
             }
+        }
+
+        private func wait() {
+            let waiting = sockets.values.filter { $0.interest.events != 0 }
+            var interests = waiting.map(\.interest)
+            // libcurl shortens the wait to suit its own timers.
+            let milliseconds = sockets.values.reduce(60_000) { min($0, $1.patience) }
+            curl_multi_poll(multi, &interests, UInt32(interests.count), milliseconds, nil)
+            for (socket, interest) in zip(waiting, interests) where interest.revents != 0 { socket.noteReadiness() }
         }
 
         private func perform(_ command: Command) {
@@ -93,8 +108,14 @@
                 transfers[id] = transfer
                 idsByHandle[transfer.handle] = id
             case .resume(let id):
+                if let socket = sockets[id] { return socket.resume() }
                 if let result: CURLcode = transfers[id]?.resume(), result != CURLE_OK { remove(id)?.finish(result) }
+            case .write(let id, let bytes, let didWrite):
+                sockets[id]?.write(bytes, didWrite: didWrite)
+            case .close(let id, let lastBytes):
+                if sockets[id]?.close(after: lastBytes) != true { perform(.cancel(id)) }
             case .cancel(let id):
+                if sockets[id]?.isClosing == true { return }
                 // Removing a transfer waits for its DNS lookup, and so would every other. It ends itself after that.
                 if transfers[id]?.isResolving == true { transfers[id]?.abandon() } else { _ = remove(id) }
             case .exitWhenIdle:
@@ -105,6 +126,7 @@
         private func remove(_ id: Int) -> CurlTransfer? {
             guard let transfer: CurlTransfer = transfers.removeValue(forKey: id) else { return nil }
             idsByHandle[transfer.handle] = nil
+            sockets.removeValue(forKey: id)?.shutDown()
             curl_multi_remove_handle(multi, transfer.handle)
             return transfer
         }

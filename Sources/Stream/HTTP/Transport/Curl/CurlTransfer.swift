@@ -8,6 +8,7 @@
 
     /// One request on a libcurl easy handle. It belongs to the loop's thread.
     final class CurlTransfer {
+        static let userAgent = "StreamCurl"
         static var setUpError: URLError { URLError(.unknown, saying: "libcurl could not set up the request") }
 
         let handle: UnsafeMutableRawPointer
@@ -19,6 +20,8 @@
         private var head = ResponseHeadParser()
         private var hasRoom: Bool = true
         private let isIdempotent: Bool
+        /// The request, if it is for a WebSocket. libcurl then only connects.
+        private let upgrade: FeedRequest?
         private var hasSent = false
         /// Why a callback stopped the transfer.
         private var failure: URLError?
@@ -32,7 +35,9 @@
             self.handle = handle
             self.receiver = receiver
             isIdempotent = request.isIdempotent
-            var results: [CURLcode] = describe(request) + installCallbacks()
+            upgrade = request.upgrade == nil ? nil : request
+            var results = describeConnection() + installCallbacks()
+            results += upgrade == nil ? describe(request) : describeTunnel(for: request)
             if let certificateAuthorities {
                 results.append(stream_curl_set_pointer(handle, CURLOPT_CAINFO, certificateAuthorities))
                 // Not every TLS library has a folder of certificates to turn off.
@@ -55,6 +60,12 @@
         /// Lets go of the receiver, and makes the transfer fail before it connects.
         func abandon() { receiver = nil }
 
+        /// Takes over the connection that was made for a WebSocket.
+        func makeSocket() -> CurlSocket? {
+            guard let upgrade, let receiver else { return nil }
+            return CurlSocket(handle: handle, request: upgrade, receiver: receiver)
+        }
+
         func finish(_ result: CURLcode) {
             receiver?.finish(throwing: failure ?? error(for: result))
         }
@@ -74,6 +85,31 @@
             return URLError(isSecondTry ? .networkConnectionLost : code, saying: text)
         }
 
+        private func describeConnection() -> [CURLcode] {
+            [
+                stream_curl_set_number(handle, CURLOPT_PROTOCOLS, Int(CURLPROTO_HTTP | CURLPROTO_HTTPS)),
+                stream_curl_set_pointer(handle, CURLOPT_USERAGENT, Self.userAgent),
+                // A paused HTTP/2 stream goes on filling memory until its window is used up.
+                stream_curl_set_number(handle, CURLOPT_HTTP_VERSION, Int(CURL_HTTP_VERSION_1_1)),
+                stream_curl_set_number(handle, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1),
+                // With Linux's nine probes, a peer that has vanished is noticed in two minutes.
+                stream_curl_set_number(handle, CURLOPT_TCP_KEEPALIVE, 1),
+                stream_curl_set_number(handle, CURLOPT_TCP_KEEPIDLE, 30),
+                stream_curl_set_number(handle, CURLOPT_TCP_KEEPINTVL, 10),
+                stream_curl_set_number(handle, CURLOPT_NOSIGNAL, 1),
+            ]
+        }
+
+        private func describeTunnel(for request: FeedRequest) -> [CURLcode] {
+            let url = (request.carrier(to: request.url) ?? "") + request.url.absoluteString.drop { $0 != ":" }
+            return [
+                stream_curl_set_pointer(handle, CURLOPT_URL, url),
+                stream_curl_set_number(handle, CURLOPT_CONNECT_ONLY, 1),
+                stream_curl_set_number(handle, CURLOPT_FRESH_CONNECT, 1),
+                stream_curl_set_number(handle, CURLOPT_HTTPPROXYTUNNEL, 1),
+            ]
+        }
+
         private func describe(_ request: FeedRequest) -> [CURLcode] {
             // A name with a colon and no value turns off libcurl's own header; a semicolon sends an empty one.
             var lines: [String] = request.headers.map { name, value in
@@ -83,20 +119,10 @@
             for line in lines { headerList = curl_slist_append(headerList, line) }
             var results: [CURLcode] = [
                 stream_curl_set_pointer(handle, CURLOPT_URL, request.url.absoluteString),
-                stream_curl_set_number(handle, CURLOPT_PROTOCOLS, Int(CURLPROTO_HTTP | CURLPROTO_HTTPS)),
                 stream_curl_set_pointer(handle, CURLOPT_CUSTOMREQUEST, request.method),
                 stream_curl_set_number(handle, CURLOPT_NOBODY, request.method == "HEAD" ? 1 : 0),
                 stream_curl_set_pointer(handle, CURLOPT_HTTPHEADER, headerList),
-                stream_curl_set_pointer(handle, CURLOPT_USERAGENT, "StreamCurl"),
                 stream_curl_set_pointer(handle, CURLOPT_ACCEPT_ENCODING, ""),
-                // A paused HTTP/2 stream goes on filling memory until its window is used up.
-                stream_curl_set_number(handle, CURLOPT_HTTP_VERSION, Int(CURL_HTTP_VERSION_1_1)),
-                stream_curl_set_number(handle, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1),
-                // With Linux's nine probes, a peer that has vanished is noticed in two minutes.
-                stream_curl_set_number(handle, CURLOPT_TCP_KEEPALIVE, 1),
-                stream_curl_set_number(handle, CURLOPT_TCP_KEEPIDLE, 30),
-                stream_curl_set_number(handle, CURLOPT_TCP_KEEPINTVL, 10),
-                stream_curl_set_number(handle, CURLOPT_NOSIGNAL, 1),
             ]
             if request.body != nil || ["POST", "PUT", "PATCH"].contains(request.method) {
                 let body: Data = request.body ?? Data()

@@ -8,14 +8,20 @@
                 "the reply has more than \(maximumLines) header lines or \(maximumSize) bytes of them"
         }
 
-        private static let maximumSize: Int = 256 << 10
+        static let maximumSize: Int = 256 << 10
         private static let maximumLines: Int = 1000
 
+        /// Whether a 101 is the final response.
+        private let expectsUpgrade: Bool
         private(set) var isComplete: Bool = false
         private var response: FeedResponse?
         private var lastName: String?
         private var size: Int = 0
         private var lineCount: Int = 0
+
+        init(expectsUpgrade: Bool = false) {
+            self.expectsUpgrade = expectsUpgrade
+        }
 
         /// Takes one line, and gives the response once its blank line has come.
         mutating func read(_ bytes: UnsafeRawBufferPointer) throws(TooLarge) -> FeedResponse? {
@@ -34,7 +40,7 @@
             }
             if line.isEmpty, bytes.first == 0x0D || bytes.first == 0x0A {
                 // A 1xx response is followed by the real one.
-                isComplete = current.statusCode >= 200
+                isComplete = current.statusCode >= 200 || (expectsUpgrade && current.statusCode == 101)
                 return isComplete ? current : nil
             }
             if raw.first?.isWhitespace == true, let lastName {

@@ -90,7 +90,7 @@ final class RoutingDelegate: NSObject, URLSessionDataDelegate, Sendable {
     }
 
     /// Drops the failing URL, which may hold secrets, and corrects the codes that mislead on Linux.
-    private static func normalize(_ error: any Error) -> any Error {
+    static func normalize(_ error: any Error) -> any Error {
         guard let code = (error as? URLError)?.code else { return error }
         let message = error.localizedDescription
         if code == .unknown, message.contains("CONNECT"),
@@ -108,8 +108,12 @@ final class RoutingDelegate: NSObject, URLSessionDataDelegate, Sendable {
 
 extension FeedResponse {
     /// Nil for an interim response.
-    fileprivate init?(_ response: URLResponse) {
+    init?(_ response: URLResponse) {
         guard let response = response as? HTTPURLResponse, response.statusCode >= 200 else { return nil }
+        self.init(http: response)
+    }
+
+    init(http response: HTTPURLResponse) {
         self.init(statusCode: response.statusCode)
         for (name, value) in response.allHeaderFields {
             if let name = name.base as? String { headers[name] = value as? String }

@@ -49,6 +49,15 @@ public final class URLSessionTransport: FeedTransport {
         // Feeds keep their own time, because URLSession rounds a timeout down to whole seconds.
         converted.timeoutInterval = URLRequest.longestTimeout
         for (name, value) in request.headers { converted.setValue(value, forHTTPHeaderField: name) }
+        if let upgrade = request.upgrade {
+            #if canImport(FoundationNetworking)
+                let reason =
+                    "on Linux, a WebSocket needs Stream's Curl trait and its transport, since URLSession has none"
+                return RefusedExchange(FeedError(.invalidRequest, reason), for: receiver)
+            #else
+                return URLSessionSocket(converted, upgrade: upgrade, configuration: configuration, receiver: receiver)
+            #endif
+        }
         #if canImport(FoundationNetworking)
             // When a reused connection drops, URLSession sends the request again unasked, and without its body.
             // Only a new session is sure to open a new connection.

@@ -1,0 +1,9 @@
+import Foundation
+
+/// One message of a WebSocket, in either direction.
+public enum WebSocketMessage: Hashable, Sendable {
+    /// A text message.
+    case text(String)
+    /// A binary message.
+    case data(Data)
+}
