@@ -6,13 +6,18 @@ import Foundation
 
 extension URLSession {
     /// Returns a publisher that loads a URL for each subscriber.
-    @_disfavoredOverload public func dataTaskPublisher(for url: URL) -> URLSession.Stream::DataTaskPublisher {
+    #if canImport(Combine)
+        @_disfavoredOverload
+    #endif
+    public func dataTaskPublisher(for url: URL) -> URLSession.Stream::DataTaskPublisher {
         dataTaskPublisher(for: URLRequest(url: url))
     }
 
     /// Returns a publisher that sends a request for each subscriber.
-    @_disfavoredOverload public func dataTaskPublisher(for request: URLRequest) -> URLSession.Stream::DataTaskPublisher
-    {
+    #if canImport(Combine)
+        @_disfavoredOverload
+    #endif
+    public func dataTaskPublisher(for request: URLRequest) -> URLSession.Stream::DataTaskPublisher {
         .init(request: request, session: self)
     }
 

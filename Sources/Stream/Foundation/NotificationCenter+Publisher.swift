@@ -5,7 +5,10 @@ extension NotificationCenter {
     ///
     /// - Demand: a notification that finds no demand is dropped.
     /// - Completion: never.
-    @_disfavoredOverload public func publisher(for name: Notification.Name, object: AnyObject? = nil)
+    #if canImport(Combine)
+        @_disfavoredOverload
+    #endif
+    public func publisher(for name: Notification.Name, object: AnyObject? = nil)
         -> NotificationCenter.Stream::Publisher
     {
         .init(center: self, name: name, object: object)

@@ -7,7 +7,10 @@ extension Timer {
     ///
     /// - Demand: a subscriber with no demand misses the tick.
     /// - Completion: never, not even when disconnected.
-    @_disfavoredOverload public static func publish(
+    #if canImport(Combine)
+        @_disfavoredOverload
+    #endif
+    public static func publish(
         every interval: TimeInterval, tolerance: TimeInterval? = nil, on runLoop: RunLoop, in mode: RunLoop.Mode,
         options: RunLoop.SchedulerOptions? = nil
     ) -> Timer.Stream::TimerPublisher {

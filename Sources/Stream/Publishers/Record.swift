@@ -70,4 +70,7 @@ extension Record.Recording: Codable where Output: Codable, Failure: Codable {
         case output
         case ending = "completion"
     }
+
+    /// The same as `encode(to:)`, under the name that Combine also has.
+    public func encode(into encoder: any Encoder) throws { try encode(to: encoder) }
 }

@@ -5,7 +5,7 @@ extension Publisher where Failure == Never {
     /// `assign(to:onWeak:)` there.
     ///
     /// - Demand: asks for everything.
-    @_disfavoredOverload @_transparent public func assign<Root>(
+    @_transparent public func assign<Root>(
         @_eagerMove to keyPath: ReferenceWritableKeyPath<Root, Output>, on object: Root,
         isolation: isolated (any Actor)? = #isolation
     ) -> AnyCancellable {

@@ -14,6 +14,18 @@ final class LegacyCodeTests: XCTestCase {
         XCTAssertEqual([1, 2].publisher.scan(0, +).record().values, [1, 3])
     }
 
+    func testARecordingEncodesUnderBothNames() throws {
+        struct Stopped: Error, Codable {}
+        struct Wrapper: Encodable {
+            func encode(to encoder: any Encoder) throws {
+                try Record<Int, Stopped>.Recording(output: [1, 2]).encode(into: encoder)
+            }
+        }
+        let recording = try JSONDecoder().decode(
+            Record<Int, Stopped>.Recording.self, from: JSONEncoder().encode(Wrapper()))
+        XCTAssertEqual(recording.output, [1, 2])
+    }
+
     func testClosuresMayCaptureAnything() {
         let (box, time) = (Box(), VirtualScheduler())
         var seen = 0

@@ -12,8 +12,6 @@ extension Collection where Element: Publisher {
     fileprivate func merge() -> AnyPublisher<Element.Output, Element.Failure> { Empty().eraseToAnyPublisher() }
 }
 
-private enum Ownership { case strong, weak }
-
 extension Publisher {
     fileprivate func flatMapLatest<P: Publisher>(_ transform: @escaping (Output) -> P) -> AnyPublisher<
         P.Output, Failure
@@ -32,7 +30,7 @@ extension Publisher {
 
 extension Publisher where Failure == Never {
     fileprivate func assign<Root: AnyObject>(
-        to keyPath: ReferenceWritableKeyPath<Root, Output>, on object: Root, ownership: Ownership = .strong
+        to keyPath: ReferenceWritableKeyPath<Root, Output>, on object: Root
     ) -> AnyCancellable {
         AnyCancellable {}
     }

@@ -15,6 +15,14 @@ extension Publisher {
             upstream: self, dueTime: dueTime, scheduler: scheduler, options: options, flushesOnFinish: flushesOnFinish)
     }
 
+    /// Like `debounce(for:scheduler:options:flushesOnFinish:)`, with Combine's parameters alone, so that a program's
+    /// wrapper of the same name can call it.
+    @preconcurrency @inlinable public func debounce<S: Scheduler>(
+        for dueTime: S.SchedulerTimeType.Stride, scheduler: S, options: S.SchedulerOptions? = nil
+    ) -> Publishers.Debounce<Self, S> where Output: Sendable {
+        debounce(for: dueTime, scheduler: scheduler, options: options, flushesOnFinish: false)
+    }
+
     /// Like `debounce(for:scheduler:options:flushesOnFinish:)`, but an upstream that is never quiet still gets a value out.
     ///
     /// The newest value falls due `maximumWait` after the first one of its burst, at the latest.
