@@ -8,6 +8,7 @@ final class Insertion {
     let lookUpSQL: String
     /// A save gives its row the highest `rowid`, so no saved row is before this one. Nil until a row has been saved.
     var firstRow: Int64?
+    var expectsNewRow = true
 
     init(into table: Table, fields: [FieldDeclaration]) throws {
         let columns = "body" + (try table.columnList(for: fields))

@@ -211,19 +211,30 @@ final class Session: @unchecked Sendable {
         var arguments = [key, .utf8(body)]
         if !values.isEmpty { arguments += values }
         let insertion = try insertions[layout.name] ?? prepareToInsert(layout)
-        // Tried first, so that a new row costs no look-up.
-        try connection.run(insertion.addSQL, arguments)
-        if connection.changedRows > 0 {
+        // Saves come in runs of new rows, which need no look-up, or of stored ones.
+        if insertion.expectsNewRow, try add(arguments, by: insertion, of: layout) { return }
+        var isUnchanged: Bool?
+        try connection.run(insertion.lookUpSQL, [key]) { row in
+            isUnchanged = values.indices.allSatisfy { values[$0] == row.value(Int32($0 + 1)) } && isSame(row.data(0))
+        }
+        insertion.expectsNewRow = isUnchanged == nil
+        if isUnchanged == nil {
+            try add(arguments, by: insertion, of: layout)
+        } else if isUnchanged == false {
+            try log.willSave(key, of: layout.name, in: insertion.table)
+            try connection.run(insertion.replaceSQL, arguments)
             noteSave(by: insertion, of: layout)
-            return try indivisibly { try log.didAdd(key, of: layout.name, in: insertion.table) }
         }
-        let matches = try connection.rows(insertion.lookUpSQL, [key]) { row in
-            values.indices.allSatisfy { values[$0] == row.value(Int32($0 + 1)) } && isSame(row.data(0))
-        }
-        guard matches != [true] else { return }
-        try log.willSave(key, of: layout.name, in: insertion.table)
-        try connection.run(insertion.replaceSQL, arguments)
+    }
+
+    /// Returns false, and changes nothing, if the id is taken.
+    @discardableResult
+    private func add(_ row: [SQLValue], by insertion: Insertion, of layout: EntityLayout) throws -> Bool {
+        try connection.run(insertion.addSQL, row)
+        guard connection.changedRows > 0 else { return false }
         noteSave(by: insertion, of: layout)
+        try indivisibly { try log.didAdd(row[0], of: layout.name, in: insertion.table) }
+        return true
     }
 
     private func noteSave(by insertion: Insertion, of layout: EntityLayout) {
