@@ -32,8 +32,9 @@ import Synchronization
     private let isStalled = Atomic(false)
     private let perform: (Junction, Chore) -> Void
     private let honoursMark: Bool
-    /// The lock guards it.
+    /// The lock guards both.
     @exclusivity(unchecked) private var requestHandler: RequestHandler?
+    @exclusivity(unchecked) private var announced: (any Error)?
 
     @usableFromInline @exclusivity(unchecked) final var heldCount = 0
     @usableFromInline @exclusivity(unchecked) final var ending: Ending?
@@ -157,11 +158,17 @@ import Synchronization
         if gate.enterOrNudge() { drainAndLeave() }
     }
 
+    /// Notes a failure before it waits for its turn, so that a finish which gets the gate first cannot hide it.
+    @usableFromInline final func announce(_ error: any Error) { lock.withLock { announced = announced ?? error } }
+
     /// Stops all links, and ends the stream after the held values. Call it inside a turn.
     @usableFromInline final func end(with ending: Ending) {
         guard !hasEnded else { return }
         hasEnded = true
         self.ending = ending
+        if case .finish = ending, let error = lock.withLock({ announced }) {
+            self.ending = .failure(error, isPatient: false)
+        }
         needsDrain = true
         stopLinks()
     }

@@ -56,6 +56,7 @@
     }
 
     @inlinable final func send(completion: Subscribers.Completion<Failure>) {
+        if let error = completion.error { announce(error) }
         withTurn { end(completion) }
     }
 

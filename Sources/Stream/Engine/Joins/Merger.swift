@@ -17,8 +17,10 @@ import Synchronization
 
     /// Call it once more than `sourceStarted`, when no further sources will come.
     @inlinable final func sourceEnded(_ completion: Subscribers.Completion<Failure>) {
-        let isLast = unfinished.wrappingSubtract(1, ordering: .acquiringAndReleasing).newValue == 0
-        if isLast || completion.error != nil { send(completion: completion) }
+        // A source that fails stays counted, so that no other can be the last.
+        if completion.error != nil || unfinished.wrappingSubtract(1, ordering: .acquiringAndReleasing).newValue == 0 {
+            send(completion: completion)
+        }
     }
 }
 

@@ -105,9 +105,10 @@
     }
 
     @inlinable func accept(completion: Subscribers.Completion<Failure>) {
+        guard completion.error == nil else { return zipper.send(completion: completion) }
         zipper.withTurn {
             zipper.rowLimit = min(zipper.rowLimit, zipper.rows + lane.queuedCount)
-            if completion.error != nil || zipper.rows == zipper.rowLimit { zipper.end(completion) }
+            if zipper.rows == zipper.rowLimit { zipper.end(completion) }
         }
     }
 }
