@@ -45,7 +45,7 @@
 
         @usableFromInline func waitForEvent(isolation: isolated (any Actor)?) async {
             await withTaskCancellationHandler {
-                await withCheckedContinuation { (sleeper: CheckedContinuation<Void, Never>) in
+                await withCheckedContinuation(isolation: isolation) { (sleeper: CheckedContinuation<Void, Never>) in
                     let mustWait: Bool = lock.withLock {
                         guard values.isEmpty, completion == nil else { return false }
                         sleepers.append(sleeper)

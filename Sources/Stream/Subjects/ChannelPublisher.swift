@@ -41,7 +41,8 @@ public final class ChannelPublisher<Output: Sendable, Failure: Error>: Publisher
         if lock.withLock({ completion == nil && queue.addIfThereIsRoom(value) }) { return dispatch() }
         let sender = ChannelQueue<Output>.Sender()
         try await withTaskCancellationHandler {
-            try await withCheckedThrowingContinuation { wait(with: (value, $0), as: sender) }
+            // A closure stays on the caller's actor only if it captures it, and a hop here would reorder the senders.
+            try await withCheckedThrowingContinuation(isolation: isolation) { wait(with: (value, $0), as: sender) }
         } onCancel: {
             lock.withLock { queue.withdraw(sender) }?.continuation.resume(throwing: CancellationError())
         }

@@ -32,6 +32,17 @@ import Testing
         #expect(recorder.values == [1, 2, 3] && recorder.error == Boom() && channel.record().error == Boom())
     }
 
+    @Test @MainActor func sendersOnOneActorWaitInTheOrderInWhichTheySent() async throws {
+        for _ in 0..<100 {
+            let channel = Channel(bufferSize: 0)
+            var senders: [Task<Void, any Error>] = []
+            for value in 0..<20 { senders.append(await startSending(value, to: channel)) }
+            let recorder = channel.record()
+            for sender in senders { try await sender.value }
+            try #require(recorder.values == Array(0..<20))
+        }
+    }
+
     @Test @MainActor func aCancelledSenderWakesAndItsValueIsNotDelivered() async throws {
         let channel = Channel(bufferSize: 0)
         let (cancelled, kept) = (await startSending(1, to: channel), await startSending(2, to: channel))
