@@ -19,7 +19,7 @@
         /// - Completion: passed on, as is a cancel.
         public var streamPublisher: Stream::AnyPublisher<Output, Failure> {
             Stream::AnyPublisher(attach: { subscriber in
-                let outlet = Outlet(subscriber)
+                let outlet = Outlet("streamPublisher", subscriber)
                 outlet.connect(PublisherForStream(upstream: self), through: outlet.addForwardingInlet()) {
                     outlet.forward($0)
                 } onCompletion: {

@@ -8,6 +8,7 @@
         @usableFromInline let lock = Lock()
         @usableFromInline @exclusivity(unchecked) var values = RingBuffer<Output>()
         @usableFromInline @exclusivity(unchecked) var completion: Subscribers.Completion<Failure>?
+        @usableFromInline @exclusivity(unchecked) var isStopped = false
         @usableFromInline @exclusivity(unchecked) var sleepers: [CheckedContinuation<Void, Never>] = []
 
         @inlinable init() {}
@@ -15,7 +16,10 @@
         @inlinable func receive(subscription: any Subscription) { inlet.attach(subscription) }
 
         @inlinable func receive(_ input: Output) -> Subscribers.Demand {
-            if inlet.admitsValue() { update { values.append(input) } }
+            guard inlet.admitsValue() else { return .none }
+            var isLate = false
+            update { if isStopped { isLate = true } else { values.append(input) } }
+            if isLate { inlet.giveBack() }
             return .none
         }
 
@@ -61,15 +65,20 @@
     }
 
     @usableFromInline let inbox = Inbox()
+    /// Whether the one call of `next` has its request made already.
+    @usableFromInline let hasRequestedAhead: Bool
 
-    @inlinable init<P: Publisher<Output, Failure>>(_ publisher: P) {
+    /// With `requestsAtOnce`, the first value is asked for before a source such as `share()` starts.
+    @inlinable init<P: Publisher<Output, Failure>>(_ publisher: P, requestsAtOnce: Bool = false) {
+        hasRequestedAhead = requestsAtOnce
+        if requestsAtOnce { inbox.inlet.request(.max(1)) }
         publisher.subscribe(inbox)
     }
 
     deinit { inbox.inlet.cancel() }
 
     @inlinable func next(isolation: isolated (any Actor)?) async throws(Failure) -> Output? {
-        var hasRequested: Bool = false
+        var hasRequested = hasRequestedAhead
         while !Task.isCancelled {
             switch inbox.poll() {
             case .value(let value)?: return value
@@ -81,17 +90,20 @@
                 inbox.inlet.request(.max(1))
             }
         }
-        stop()
-        return nil
+        // A value that was taken for this call is gone from its source, so the caller gets it all the same.
+        let last = stop()
+        return hasRequested ? last : nil
     }
 
-    @usableFromInline func stop() {
+    /// Returns the oldest value that has come.
+    @usableFromInline func stop() -> Output? {
         inbox.inlet.cancel()
-        var discarded = RingBuffer<Output>()
+        var arrived = RingBuffer<Output>()
         inbox.update {
-            discarded = inbox.values.takeAll()
+            arrived = inbox.values.takeAll()
+            inbox.isStopped = true
             if inbox.completion == nil { inbox.completion = .finished }
         }
-        release(discarded)
+        return arrived.first
     }
 }

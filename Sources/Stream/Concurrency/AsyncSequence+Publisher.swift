@@ -16,7 +16,7 @@ public struct AsyncSequencePublisher<Elements: AsyncSequence & Sendable>: Publis
 
     /// Attaches `subscriber`.
     @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-        let outlet = Outlet(subscriber)
+        let outlet = Outlet("AsyncSequence.publisher", subscriber, role: .work)
         let (requests, signal) = AsyncStream<Void>.makeStream(bufferingPolicy: .bufferingNewest(1))
         let start = outlet.task { [sequence] in
             var iterator = sequence.makeAsyncIterator()

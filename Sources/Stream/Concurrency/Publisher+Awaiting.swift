@@ -24,8 +24,10 @@ extension Outlet {
     @inlinable func send(_ event: Subscribers.Event<Output, Failure>, buffering policy: BufferingPolicy) {
         switch event {
         case .value(let value):
-            send(value, holdingAtMost: policy.size, whenFull: policy.keepsNewest ? .dropOldest : .dropNewest)
-        case .completion(let completion): withTurn { end(completion, isPatient: true) }
+            withTurn {
+                emit(value, holdingAtMost: policy.size, whenFull: policy.keepsNewest ? .dropOldest : .dropNewest)
+            }
+        case .completion(let completion): send(completion: completion, isPatient: true)
         }
     }
 }
@@ -49,7 +51,8 @@ extension Publisher {
     @_disfavoredOverload @inlinable public func firstValue(isolation: isolated (any Actor)? = #isolation) async throws
         -> Output?
     {
-        let value: Output? = try await AsyncReader(first()).next(isolation: isolation)
+        try Task.checkCancellation()
+        let value: Output? = try await AsyncReader(prefix(1), requestsAtOnce: true).next(isolation: isolation)
         if value == nil { try Task.checkCancellation() }
         return value
     }
@@ -80,7 +83,7 @@ extension Publisher {
     }
 
     @inlinable func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-        let outlet = Outlet(subscriber)
+        let outlet = Outlet("values(buffering:)", subscriber)
         outlet.consume(upstream) { [policy] value in
             outlet.send(.value(value), buffering: policy)
             return .none

@@ -26,7 +26,7 @@ public struct TaskPublisher<Output: Sendable, Failure: Error>: Publisher, Sendab
 
     /// Attaches `subscriber`.
     @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-        let outlet = Outlet<Output, Failure>(subscriber)
+        let outlet = Outlet<Output, Failure>("TaskPublisher", subscriber)
         let start: () -> Void = outlet.task { [operation] in
             switch await operation() {
             case .success(let value):

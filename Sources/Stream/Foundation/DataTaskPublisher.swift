@@ -51,7 +51,7 @@ extension URLSession {
 
         /// Attaches a subscriber. The request waits for its demand.
         public func receive<S: Subscriber>(subscriber: S) where S.Input == Output, S.Failure == URLError {
-            let outlet = Outlet(subscriber)
+            let outlet = Outlet("dataTaskPublisher", subscriber)
             outlet.open {
                 if let error = configurationError { return outlet.send(completion: .failure(error)) }
                 let guarded = GuardedTask()

@@ -37,7 +37,7 @@ extension NotificationCenter {
 
         /// Attaches `subscriber`.
         @inlinable public func receive<S: Subscriber<Notification, Never>>(subscriber: S) {
-            let outlet = Outlet<Notification, Never>(subscriber)
+            let outlet = Outlet<Notification, Never>("NotificationCenter.publisher", subscriber)
             let observer: any NSObjectProtocol = center.addObserver(forName: name, object: object, queue: nil) {
                 outlet.sendIfWanted($0)
             }

@@ -38,7 +38,7 @@ public struct RepeatingTimerPublisher: Publisher, @unchecked Sendable {
 
     /// Attaches `subscriber`.
     @inlinable public func receive<S: Subscriber<Void, Never>>(subscriber: S) {
-        let outlet = Outlet(subscriber)
+        let outlet = Outlet("RepeatingTimerPublisher", subscriber)
         outlet.open { [start] in outlet.onClose(start { outlet.sendIfWanted(()) }.cancel) }
     }
 }

@@ -26,8 +26,9 @@ extension Publishers {
         @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             var iterator = sequence.makeIterator()
             guard let first = iterator.next() else { return subscriber.receiveOnly(.finished) }
-            subscriber.receive(
-                subscription: PullSubscription.of(SequenceSource(first, iterator, for: subscriber)) as Link)
+            let subscription = PullSubscription.of(SequenceSource(first, iterator, for: subscriber))
+            subscription.isArray = Elements.self == [Output].self || Elements.self == ArraySlice<Output>.self
+            subscriber.receive(subscription: subscription as Link)
         }
     }
 }

@@ -23,7 +23,9 @@ public struct ObservationPublisher<Output>: Publisher {
     }
 
     /// Attaches `subscriber`.
-    @inlinable public func receive<S: Subscriber<Output, Never>>(subscriber: S) { start(Outlet(subscriber)) }
+    @inlinable public func receive<S: Subscriber<Output, Never>>(subscriber: S) {
+        start(Outlet("ObservationPublisher", subscriber))
+    }
 
     @usableFromInline func start(_ outlet: Outlet<Output, Never>) {
         let run = ObservationRun(outlet, read: read, on: actor ?? Unowned())

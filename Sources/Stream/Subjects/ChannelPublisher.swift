@@ -4,9 +4,10 @@
 ///     try await jobs.send(job)
 ///
 /// Each value goes to one subscriber, in the order sent. Subscribers that have demand take turns. Values wait for a first
-/// subscriber, and for the next if all have cancelled.
+/// subscriber, and for the next if all have cancelled. A value that meets a cancel on its way to a sink, a loop or a step
+/// such as `asyncMap` goes to the next subscriber, unless a step in between has held it, as `receive(on:)` does.
 ///
-/// - Demand: a value leaves the channel only for a request.
+/// - Demand: a value leaves the channel only for a request, and not for the read-ahead of a step that queues.
 /// - Completion: follows the buffered values, a failure too, and reaches every subscriber, early or late.
 public final class ChannelPublisher<Output: Sendable, Failure: Error>: Publisher, @unchecked Sendable {
     /// The error of a `send` whose value will never be delivered, because the channel has been completed.
@@ -15,28 +16,30 @@ public final class ChannelPublisher<Output: Sendable, Failure: Error>: Publisher
         public var description: String { "The value was not sent, because the channel has been completed" }
     }
 
-    @usableFromInline let lock: Lock
+    typealias Reader = ChannelReader<Output, Failure>
+
+    private let lock = Lock()
     // The lock guards the rest.
-    @usableFromInline @exclusivity(unchecked) var queue: ChannelQueue<Output>
-    @usableFromInline @exclusivity(unchecked) var completion: Subscribers.Completion<Failure>?
-    @usableFromInline @exclusivity(unchecked) var subscriptions: ContiguousArray<PullSubscription>
-    /// Where the next search for a subscriber with demand starts.
-    @usableFromInline @exclusivity(unchecked) var turn: Int
+    @exclusivity(unchecked) private var queue: ChannelQueue<Output>
+    @exclusivity(unchecked) private var completion: Subscribers.Completion<Failure>?
+    /// Those that are yet to hear of the completion.
+    @exclusivity(unchecked) private var readers: ContiguousArray<Reader> = []
+    /// Those that have demand and have found nothing, the longest first.
+    @exclusivity(unchecked) private var waiting = RingBuffer<Reader>()
+    /// The values that are being delivered, each of which may yet come back.
+    @exclusivity(unchecked) private var deliveryCount = 0
 
     /// Creates a channel that holds `bufferSize` values. With zero, each sender waits until a subscriber takes its value.
-    @inlinable public init(bufferSize: Int) {
+    public init(bufferSize: Int) {
         require(bufferSize >= 0, "ChannelPublisher needs a bufferSize of zero or more, not \(bufferSize)")
-        lock = Lock()
         queue = ChannelQueue(capacity: bufferSize)
-        subscriptions = []
-        turn = 0
     }
 
     /// Adds `value`, and suspends while the buffer is full. A subscriber that has demand gets it on the sender's thread.
     ///
     /// - Throws: `CancellationError` as soon as the task is cancelled, or `ClosedError` if the channel is completed before
     ///   there is room. Either way, the value is not delivered.
-    @inlinable public func send(_ value: Output, isolation: isolated (any Actor)? = #isolation) async throws {
+    public func send(_ value: Output, isolation: isolated (any Actor)? = #isolation) async throws {
         try Task.checkCancellation()
         if lock.withLock({ completion == nil && queue.addIfThereIsRoom(value) }) { return dispatch() }
         let sender = ChannelQueue<Output>.Sender()
@@ -60,14 +63,16 @@ public final class ChannelPublisher<Output: Sendable, Failure: Error>: Publisher
     }
 
     /// Attaches `subscriber`.
-    @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-        let subscription = PullSubscription.of(Taker(from: self, for: subscriber))
-        subscriber.receive(subscription: subscription as Link)
-        release(lock.withLock { subscriptions.append(subscription) { $0.isOver } })
-        subscription.run()
+    @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) { attach(.wrapping(subscriber)) }
+
+    @usableFromInline func attach(_ receiver: Receiver<Output, Failure>) {
+        let reader = Reader(of: self, for: receiver)
+        receiver.receive(subscription: reader as Link)
+        release(lock.withLock { readers.append(reader) { $0.isOver } })
+        reader.run()
     }
 
-    @usableFromInline func wait(with offer: ChannelQueue<Output>.Offer, as sender: ChannelQueue<Output>.Sender) {
+    private func wait(with offer: ChannelQueue<Output>.Offer, as sender: ChannelQueue<Output>.Sender) {
         let outcome: Result<Void, any Error>? = lock.withLock {
             guard !sender.isWithdrawn else { return .failure(CancellationError()) }
             guard completion == nil else { return .failure(ClosedError()) }
@@ -79,48 +84,45 @@ public final class ChannelPublisher<Output: Sendable, Failure: Error>: Publisher
         dispatch()
     }
 
-    /// Offers what there is to each subscriber in turn, until nothing is left.
-    @usableFromInline func dispatch() {
-        let (subscriptions, start) = lock.withLock { (self.subscriptions, turn) }
-        for offset in subscriptions.indices {
-            let index = (start + offset) % subscriptions.count
-            let hasWork = lock.withLock {
-                guard !queue.isEmpty || completion != nil else { return false }
-                turn = index + 1
-                return true
-            }
-            guard hasWork else { return }
-            subscriptions[index].run()
-        }
+    /// Wakes a waiting reader for each value, or all of them for the completion.
+    private func dispatch() {
+        while let reader = lock.withLock({ queue.isEmpty ? nil : takeWaitingReader() }) { reader.run() }
+        for reader in lock.withLock({ isDrained ? exchange(&readers, with: []) : [] }) { reader.run() }
     }
 
-    @usableFromInline struct Taker<Downstream: Subscriber<Output, Failure>>: PullSource {
-        @usableFromInline let channel: ChannelPublisher
-        @usableFromInline let downstream: Downstream
+    private func takeWaitingReader() -> Reader? {
+        let reader = waiting.popFirst()
+        reader?.isWaiting = false
+        return reader
+    }
 
-        @inlinable init(from channel: ChannelPublisher, for downstream: Downstream) {
-            self.channel = channel
-            self.downstream = downstream
-        }
+    private var isDrained: Bool { completion != nil && queue.isEmpty && deliveryCount == 0 }
 
-        @inlinable func produce(for demand: borrowing AtomicDemand) {
-            var hasTaken = false
-            while true {
-                channel.lock.lock()
-                let next = !channel.queue.isEmpty && demand.take() ? channel.queue.take() : nil
-                let completion = channel.queue.isEmpty ? channel.completion : nil
-                channel.lock.unlock()
-                guard let next else {
-                    guard let completion else { return }
-                    if demand.close() { downstream.receive(completion: completion) }
-                    // Whoever takes the last value lets the others finish.
-                    if hasTaken { channel.dispatch() }
-                    return
-                }
-                hasTaken = true
-                next.admitted?.resume()
-                demand.add(downstream.receive(next.value))
-            }
+    // MARK: For the readers
+
+    var dueCompletion: Subscribers.Completion<Failure>? { lock.withLock { isDrained ? completion : nil } }
+
+    /// Takes a value out of `demand`. If there is none, the reader is run again when there is.
+    func take(for reader: Reader, with demand: borrowing AtomicDemand) -> Output? {
+        lock.lock()
+        let next = !queue.isEmpty && demand.take() ? queue.take() : nil
+        if next != nil {
+            deliveryCount += 1
+        } else if demand.count > 0, queue.isEmpty, !exchange(&reader.isWaiting, with: true) {
+            waiting.append(reader) { $0.isOver }
         }
+        lock.unlock()
+        next?.admitted?.resume()
+        return next?.value
+    }
+
+    /// A value that its reader has refused is the next to go.
+    func endDelivery(refusing value: Output?) {
+        let hasNews = lock.withLock {
+            deliveryCount -= 1
+            if let value { queue.putBack(value) }
+            return value != nil || isDrained
+        }
+        if hasNews { dispatch() }
     }
 }

@@ -1,40 +1,43 @@
 /// A channel's buffered values, and behind them those of the senders that wait for room. The channel's lock guards it.
-@usableFromInline struct ChannelQueue<Value> {
-    @usableFromInline typealias Continuation = CheckedContinuation<Void, any Error>
-    @usableFromInline typealias Offer = (value: Value, continuation: Continuation)
+struct ChannelQueue<Value> {
+    typealias Continuation = CheckedContinuation<Void, any Error>
+    typealias Offer = (value: Value, continuation: Continuation)
 
-    @usableFromInline final class Sender: @unchecked Sendable {
+    final class Sender: @unchecked Sendable {
         /// It is there for as long as the sender waits.
         var offer: Offer?
         var isWithdrawn = false
-
-        @usableFromInline init() {}
     }
 
-    @usableFromInline let capacity: Int
-    @usableFromInline var buffer: RingBuffer<Value>
+    let capacity: Int
+    /// The values that a reader took and gave back. They go first.
+    private var returned: [Value] = []
+    var buffer: RingBuffer<Value>
     /// Those that have withdrawn stay for a while, so that a cancel takes no search.
-    @usableFromInline var senders: RingBuffer<Sender>
-    @usableFromInline var waitingCount: Int
+    var senders: RingBuffer<Sender>
+    var waitingCount: Int
 
-    @inlinable init(capacity: Int) {
+    init(capacity: Int) {
         self.capacity = capacity
         (buffer, senders, waitingCount) = (RingBuffer(), RingBuffer(), 0)
     }
 
-    @inlinable var isEmpty: Bool { buffer.isEmpty && waitingCount == 0 }
+    var isEmpty: Bool { returned.isEmpty && buffer.isEmpty && waitingCount == 0 }
 
-    @inlinable mutating func addIfThereIsRoom(_ value: Value) -> Bool {
+    mutating func addIfThereIsRoom(_ value: Value) -> Bool {
         guard buffer.count < capacity else { return false }
         buffer.append(value)
         return true
     }
 
     /// Returns the oldest value, and the sender that need wait no longer.
-    @inlinable mutating func take() -> (value: Value, admitted: Continuation?)? {
+    mutating func take() -> (value: Value, admitted: Continuation?)? {
+        guard returned.isEmpty else { return (returned.removeFirst(), nil) }
         let admitted = waitingCount > 0 ? admitOldestSender() : nil
         return buffer.popFirst().map { ($0, admitted) }
     }
+
+    mutating func putBack(_ value: Value) { returned.append(value) }
 
     mutating func add(_ offer: Offer, from sender: Sender) {
         sender.offer = offer
@@ -42,7 +45,7 @@
         waitingCount += 1
     }
 
-    @usableFromInline mutating func withdraw(_ sender: Sender) -> Offer? {
+    mutating func withdraw(_ sender: Sender) -> Offer? {
         sender.isWithdrawn = true
         guard let offer = sender.offer.take() else { return nil }
         waitingCount -= 1
@@ -57,7 +60,7 @@
         return senders.takeAll().elements.compactMap { $0.offer.take() }
     }
 
-    @usableFromInline mutating func admitOldestSender() -> Continuation? {
+    mutating func admitOldestSender() -> Continuation? {
         while let sender = senders.popFirst() {
             guard let offer = sender.offer.take() else { continue }
             waitingCount -= 1

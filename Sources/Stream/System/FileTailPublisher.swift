@@ -139,7 +139,9 @@ public struct FileTailPublisher: Publisher, Sendable {
     }
 
     /// Attaches `subscriber`.
-    @inlinable public func receive<S: Subscriber<Line, Failure>>(subscriber: S) { open(Outlet(subscriber)) }
+    @inlinable public func receive<S: Subscriber<Line, Failure>>(subscriber: S) {
+        open(Outlet("FileTailPublisher", subscriber))
+    }
 
     @usableFromInline func open(_ outlet: Outlet<Line, Failure>) {
         func erase(_ scheduler: some Scheduler) -> AnyScheduler { AnyScheduler(scheduler) }

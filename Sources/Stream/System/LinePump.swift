@@ -42,6 +42,7 @@ final class LinePump<Source: LineSource>: @unchecked Sendable {
 
     /// The outlet keeps the pump, and with it the source's files, until the stream is over.
     func open() {
+        outlet.role = .work
         outlet.onRequest { _, _ in self.wake() }
         outlet.open()
     }
@@ -73,11 +74,9 @@ final class LinePump<Source: LineSource>: @unchecked Sendable {
 
     /// Returns whether the lines ran out before the demand did.
     private func emitLines() throws(Source.Failure) -> Bool {
-        let ownsGate = outlet.gate.enter()
-        defer { outlet.endTurn(ownsGate: ownsGate) }
-        while outlet.surplus < 0 {
+        while hasDemand {
             guard let line = try source.nextLine() else { return true }
-            outlet.emit(line)
+            outlet.send(line)
         }
         return false
     }

@@ -39,7 +39,9 @@ public struct LinesPublisher: Publisher, Sendable {
     }
 
     /// Attaches `subscriber`.
-    @inlinable public func receive<S: Subscriber<String, Failure>>(subscriber: S) { open(Outlet(subscriber)) }
+    @inlinable public func receive<S: Subscriber<String, Failure>>(subscriber: S) {
+        open(Outlet("LinesPublisher", subscriber))
+    }
 
     @usableFromInline func open(_ outlet: Outlet<String, Failure>) {
         do {

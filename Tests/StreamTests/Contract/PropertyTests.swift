@@ -3,35 +3,6 @@ import StreamTesting
 import Testing
 
 @Suite struct PropertyTests {
-    @Test(arguments: 0..<8 as Range<UInt64>) func randomPipelinesMatchTheirModel(batch: UInt64) {
-        for seed in batch * 250..<(batch + 1) * 250 {
-            var random = SeededGenerator(state: seed)
-            let time = VirtualScheduler()
-            let pipeline = RandomPipeline(using: &random, time: time, depth: 6)
-            let perValue = Int.random(in: 0..<4, using: &random) == 0 ? 1 : 0
-            let recorder = pipeline.publisher.record(demand: .none, demandPerValue: .max(perValue))
-            let failure: Comment = "seed \(seed): \(pipeline.text)"
-            var requested = 0
-            for _ in 0..<Int.random(in: 0..<8, using: &random) {
-                let more = Int.random(in: 0..<4, using: &random)
-                requested += more
-                recorder.request(.max(more))
-                time.advance(by: .seconds(Int.random(in: 0..<4, using: &random)))
-                #expect(recorder.values.count <= requested + perValue * recorder.values.count, failure)
-            }
-            let expected =
-                pipeline.values.map { Subscribers.Event<Int, Boom>.value($0) } + [
-                    .completion(pipeline.fails ? .failure(Boom()) : .finished)
-                ]
-            let cancels = Int.random(in: 0..<5, using: &random) == 0
-            if cancels { recorder.cancel() }
-            let seenAtCancel = recorder.events.count
-            recorder.request(Bool.random(using: &random) ? .unlimited : .max(100_000))
-            #expect(throws: Never.self, failure) { try time.run(limit: 100_000) }
-            #expect(recorder.events == (cancels ? Array(expected.prefix(seenAtCancel)) : expected), failure)
-        }
-    }
-
     @Test(arguments: 0..<40 as Range<UInt64>) func asyncOperatorsMatchTheModel(seed: UInt64) async throws {
         var random = SeededGenerator(state: seed)
         let values = (0..<Int.random(in: 0..<100, using: &random)).map { _ in Int.random(in: 0..<5, using: &random) }

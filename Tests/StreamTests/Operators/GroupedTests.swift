@@ -78,6 +78,46 @@ import Testing
         #expect(recorder.values.last == [3] && time.pendingCount == 0)
     }
 
+    @Test(arguments: [false, true]) func aGroupWithWorkInHandIsNotIdle(usesFlatMap: Bool) {
+        let (time, subject) = (VirtualScheduler(), IntSubject())
+        @Sendable func job(_ value: Int) -> Ints { Ints(ints([value]).delay(for: 4, scheduler: time)) }
+        let groups = subject.grouped(idleTimeout: 5, scheduler: time) { _ in 0 }.share()
+        let count = groups.count().record()
+        let recorder = groups.flatMap {
+            usesFlatMap ? Ints($0.flatMap(maxPublishers: .max(1), job)) : Ints($0.concatMap(job))
+        }
+        .record()
+        for value in 1...3 { subject.send(value) }
+        time.advance(by: 6)
+        subject.send(4)
+        time.advance(by: 10)
+        #expect(recorder.values == [1, 2, 3, 4] && time.pendingCount == 0)
+        subject.send(5)
+        subject.send(completion: .finished)
+        time.advance(by: 4)
+        #expect(count.values == [2])
+    }
+
+    @Test func whatAClosedGroupHasNotDeliveredGoesToTheNext() async throws {
+        var values: [Int] = []
+        for try await value in ints(0..<200).grouped(by: { $0 % 2 }).flatMap({ $0.prefix(10) }).values {
+            values.append(value)
+        }
+        #expect(values.filter { $0 % 2 == 0 } == (0..<100).map { $0 * 2 })
+        #expect(values.filter { $0 % 2 == 1 } == (0..<100).map { $0 * 2 + 1 })
+        #expect(ints(0..<5).grouped { $0 % 2 }.concatMap { $0.prefix(1) }.record().values.sorted() == [0, 1, 2, 3, 4])
+        #expect(ints(0..<5).grouped { _ in 0 }.flatMap { $0.prefix(0) }.record().isFinished)
+    }
+
+    @Test func aGroupThatIsNeverSubscribedToIsPublishedOnce() {
+        #expect(["a", "b", "a", "a"].publisher.grouped { $0 }.count().record().values == [2])
+    }
+
+    @Test func groupsMayBeSubscribedToAfterTheFinish() {
+        let joined = ints(0..<6).grouped { $0 % 2 }.collect().flatMap { $0.map { $0.collect() }.zip() }
+        #expect(joined.record().values == [[[0, 2, 4], [1, 3, 5]]])
+    }
+
     @Test func manyKeysNeedNoDeepStack() async {
         #expect(
             await onSmallStack { ints(0..<10_000).grouped { $0 }.flatMap { $0 }.count().record().values } == [10_000])

@@ -13,7 +13,7 @@ import Testing
         }
         #expect(drained(.dropNewest) == [.value(1), .value(2), .value(3), .completion(.finished)])
         #expect(drained(.dropOldest) == [.value(3), .value(4), .value(5), .completion(.finished)])
-        #expect(drained(.customError { Boom() }) == [.completion(.failure(Boom()))])
+        #expect(drained(.customError { Boom() }) == [.value(1), .value(2), .value(3), .completion(.failure(Boom()))])
 
         let recorder = source.buffer(size: 2, prefetch: .keepFull, whenFull: .dropNewest).record(demand: .none)
         source.send(1, 2)

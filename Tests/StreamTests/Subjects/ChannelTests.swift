@@ -71,6 +71,61 @@ import Testing
         #expect(a.values == [1, 3, 5, 6, 7] && b.values == [2, 4])
     }
 
+    enum Reader: CaseIterable { case loop, firstValue, sink, asyncMap, concatMap }
+
+    /// The cancel comes from inside the delivery, which is the worst moment.
+    @Test(arguments: Reader.allCases) func aJobThatMeetsACancelIsSeenOrStays(reader: Reader) async throws {
+        let (channel, seen, cancel) = (Channel(bufferSize: 1), Locked<[Int]>([]), Locked<(@Sendable () -> Void)?>(nil))
+        let isAsking = Locked(false)
+        let jobs = channel.map { job in
+            cancel.value?()
+            return job
+        }
+        .handleEvents(receiveRequest: { _ in isAsking.exchange(true) })
+        let task = Task {
+            if reader == .loop { for try await job in jobs.values { seen.append(job) } }
+            if reader == .firstValue, let job = try await jobs.firstValue() { seen.append(job) }
+        }
+        let token: AnyCancellable? =
+            switch reader {
+            case .loop, .firstValue: nil
+            case .sink: jobs.sink(receiveCompletion: { _ in }, receiveValue: { @Sendable in seen.append($0) })
+            case .asyncMap: AnyCancellable(jobs.asyncMap { seen.append($0) }.record())
+            case .concatMap: AnyCancellable(jobs.concatMap { Just(seen.append($0)) }.record())
+            }
+        cancel.exchange { token?.cancel() ?? task.cancel() }
+        #expect(await eventually { isAsking.value })
+        try await channel.send(7)
+        _ = await task.result
+        #expect(seen.value + channel.record().values == [7])
+    }
+
+    @Test func readersThatAreCancelledAtRandomLoseAndRepeatNoJob() async throws {
+        let (channel, seen) = (Channel(bufferSize: 2), Locked<[Int]>([]))
+        let sender = Task {
+            for job in 0..<3000 { try await channel.send(job) }
+            channel.send(completion: .finished)
+        }
+        await withTaskGroup(of: Void.self) { group in
+            for _ in 0..<3 {
+                group.addTask {
+                    for _ in 0..<300 {
+                        let reader = Task { for try await job in channel.values { seen.append(job) } }
+                        let token = channel.map { $0 }.sink(
+                            receiveCompletion: { _ in }, receiveValue: { @Sendable in seen.append($0) })
+                        await Task.yield()
+                        token.cancel()
+                        reader.cancel()
+                        _ = await reader.result
+                    }
+                }
+            }
+        }
+        for try await job in channel.values { seen.append(job) }
+        try await sender.value
+        #expect(seen.value.sorted() == Array(0..<3000))
+    }
+
     @Test(arguments: [0, 3]) func racingSendersLoseAndRepeatNothing(bufferSize: Int) async throws {
         let channel = Channel(bufferSize: bufferSize)
         let workers = (0..<3).map { _ in channel.asyncMap { $0 }.record() }

@@ -2,7 +2,6 @@ import Stream
 import StreamTesting
 import Testing
 
-/// A subject copies its subscribers once they have outlasted a value, so each case is tried before and after that.
 @Suite struct SteadyAudienceTests {
     enum Ending: CaseIterable { case cancel, cancelInDelivery, finish, finishInDelivery }
 

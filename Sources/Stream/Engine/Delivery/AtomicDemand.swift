@@ -1,29 +1,28 @@
 import Synchronization
 
-/// A subscriber's unmet demand, and whether it is still listening, in one word that any thread may change.
+/// The balance of one link, requested minus sent, in a word that any thread may change. It also tells whether the
+/// subscriber is still listening.
 @usableFromInline struct AtomicDemand: ~Copyable, Sendable {
-    /// The count, `Int.max` for no limit, or -1 once closed.
+    /// The balance, `Int.max` for no limit, or `Int.min` once closed.
     @usableFromInline let word: Atomic<Int>
 
     @inlinable init() {
         word = Atomic(0)
     }
 
-    /// The unmet count, where `Int.max` means no limit.
+    /// It is `Int.max` for no limit, below zero while values are ahead of the requests, and far below once closed.
+    @inlinable var balance: Int { max(.min / 4, word.load(ordering: .sequentiallyConsistent)) }
+    /// How many more values have been requested.
     @inlinable var count: Int { max(0, word.load(ordering: .sequentiallyConsistent)) }
     @inlinable var isUnlimited: Bool { word.load(ordering: .sequentiallyConsistent) == .max }
-    @inlinable var isClosed: Bool { word.load(ordering: .acquiring) < 0 }
+    @inlinable var isClosed: Bool { word.load(ordering: .acquiring) == .min }
 
     @inlinable @inline(__always) func add(_ demand: Subscribers.Demand) {
-        guard demand != .none else { return }
-        var seen = word.load(ordering: .relaxed)
-        while seen >= 0 && seen != .max {
-            let sum = Int(clamping: (demand + seen).rawValue)
-            let result = word.compareExchange(expected: seen, desired: sum, ordering: .sequentiallyConsistent)
-            if result.exchanged { return }
-            seen = result.original
-        }
+        if demand != .none { move(by: demand.max ?? .max) }
     }
+
+    /// Counts values that go out whether or not they were requested.
+    @inlinable func spend(_ count: Int = 1) { move(by: -count) }
 
     /// Spends the demand for one value, if there is any.
     @discardableResult @inlinable @inline(__always) func take() -> Bool {
@@ -39,7 +38,31 @@ import Synchronization
 
     /// Ends all demand for good. Returns true for the first call only.
     @discardableResult @inlinable func close() -> Bool {
-        word.exchange(-1, ordering: .sequentiallyConsistent) >= 0
+        word.exchange(.min, ordering: .sequentiallyConsistent) != .min
+    }
+
+    @inlinable @inline(__always) func move(by change: Int) {
+        var seen = word.load(ordering: .relaxed)
+        while seen != .max && seen != .min {
+            let sum = seen.plus(change)
+            let result = word.compareExchange(expected: seen, desired: sum, ordering: .sequentiallyConsistent)
+            if result.exchanged { return }
+            seen = result.original
+        }
+    }
+}
+
+extension Int {
+    /// The sum of two balances, where `Int.max` means no limit.
+    @inlinable func plus(_ other: Int) -> Int {
+        let (sum, overflow) = addingReportingOverflow(other)
+        return overflow || self == .max || other == .max ? .max : sum
+    }
+
+    /// A balance times a count of zero or more. It stops far short of overflowing when more is added.
+    @inlinable func times(_ count: Int) -> Int {
+        let (product, overflow) = multipliedReportingOverflow(by: count)
+        return overflow ? signum() * (.max / 4) : Swift.max(.min / 4, Swift.min(product, .max / 4))
     }
 }
 

@@ -1,19 +1,31 @@
 import Synchronization
 
-/// The part of an `Outlet` that does not depend on its types: demand, turns, and the order of opening and closing.
+/// The part of an `Outlet` that does not depend on its types: the balance, turns, and the order of opening and closing.
 ///
 /// It is compiled once, here, so a client specializes only what touches a value. Unless a property says otherwise, it is
 /// atomic or behind the gate.
 @usableFromInline class Junction: LinkSet, @unchecked Sendable {
+    /// What a junction makes of the mark.
+    @usableFromInline @frozen enum Role {
+        /// Lets through what nobody has requested.
+        case relay
+        /// Keeps to the demand, and holds the surplus itself.
+        case bound
+        /// Leaves the reserve unused, since it is a source that reading has an effect on.
+        case work
+    }
+
     @usableFromInline @frozen enum Opening: UInt8, AtomicRepresentable, Sendable {
         case notBegun, underWay, done
     }
 
-    /// How the stream ends once the held values are out of the way.
-    @usableFromInline enum Ending {
-        case finish
-        /// Unless `isPatient`, it discards the values that find no demand.
-        case failure(any Error, isPatient: Bool)
+    @usableFromInline @frozen enum Phase {
+        case flowing
+        /// The completion waits behind the held values.
+        case ending
+        /// A failure waits only behind those that have been requested.
+        case failing
+        case over
     }
 
     /// What the typed half is asked to do. One closure does them all, since it is specialized and a method would not be.
@@ -21,32 +33,32 @@ import Synchronization
         case handOverSubscription, deliverHeld, complete, discard
     }
 
-    @usableFromInline struct RequestHandler {
-        let body: (Junction, Subscribers.Demand) -> Void
-    }
+    /// The operator, as a program spells it.
+    @usableFromInline let name: StaticString
+    /// It may change until the junction opens.
+    @usableFromInline @exclusivity(unchecked) final var role: Role
+    private let perform: (Junction, Chore) -> Void
 
     @usableFromInline let gate = Gate()
+    /// A value counts against it as soon as it is held.
     @usableFromInline let demand = AtomicDemand()
+    @usableFromInline let heldCount = Tally()
     @usableFromInline let opening = Atomic(Opening.notBegun)
     /// Whether something is waiting for a request, or for the opening to end.
     private let isStalled = Atomic(false)
-    private let perform: (Junction, Chore) -> Void
-    private let honoursMark: Bool
-    /// The lock guards both.
-    @exclusivity(unchecked) private var requestHandler: RequestHandler?
-    @exclusivity(unchecked) private var announced: (any Error)?
-
-    @usableFromInline @exclusivity(unchecked) final var heldCount = 0
-    @usableFromInline @exclusivity(unchecked) final var ending: Ending?
-    @usableFromInline @exclusivity(unchecked) final var hasEnded = false
-    @usableFromInline @exclusivity(unchecked) final var isDelivering = false
-    @usableFromInline @exclusivity(unchecked) final var needsDrain = false
-    @usableFromInline @exclusivity(unchecked) final var requests = RequestQueue()
     /// The thread that is making a queued request, or zero.
     private let requestingThread = Atomic<UInt>(0)
+    /// The lock guards it.
+    @exclusivity(unchecked) private var requestHandler: Callback<(junction: Junction, added: Subscribers.Demand)>?
 
-    @usableFromInline init(honoursMark: Bool, perform: @escaping (Junction, Chore) -> Void) {
-        self.honoursMark = honoursMark
+    @usableFromInline @exclusivity(unchecked) final var phase = Phase.flowing
+    @usableFromInline @exclusivity(unchecked) final var isDelivering = false
+    @usableFromInline @exclusivity(unchecked) final var needsDrain = false
+    @exclusivity(unchecked) final var requests = RequestQueue()
+
+    @usableFromInline init(_ name: StaticString, role: Role = .relay, perform: @escaping (Junction, Chore) -> Void) {
+        self.name = name
+        self.role = role
         self.perform = perform
     }
 
@@ -55,15 +67,26 @@ import Synchronization
     @inlinable final var hasBegunOpening: Bool { opening.load(ordering: .relaxed) != .notBegun }
     private var isOpen: Bool { opening.load(ordering: .sequentiallyConsistent) == .done }
     @usableFromInline override final var isOver: Bool { isClosed }
+    @usableFromInline override final var takingIsWork: Bool { role == .work || members.contains { $0.takingIsWork } }
+
+    /// How many values the subscriber has asked for and could start work on.
+    @inlinable final var appetite: Int { demand.balance.plus(-reserve) }
+    /// Whether values go out before they are requested.
+    @inlinable final var overdraws: Bool { isMarked && role != .bound }
+    /// Whether a source that cannot wait should send its value, rather than drop it.
+    @inlinable final var wantsValue: Bool { demand.count > 0 || overdraws }
+    @inlinable final var isHolding: Bool { heldCount.value > 0 }
+    /// Whether the oldest held value may go out.
+    @inlinable final var canDeliver: Bool { demand.balance > -heldCount.value || overdraws && !isClosed }
 
     // MARK: For subclasses. These are not specialized, so they should touch no values.
 
     /// Hears of all added demand, including what the subscriber returns. It runs on any thread, and must not wait.
     @usableFromInline func didRequest(_ added: Subscribers.Demand) {
-        lock.withLock { requestHandler }?.body(self, added)
+        lock.withLock { requestHandler }?.body((self, added))
     }
 
-    /// Queues requests to the upstreams. It runs behind the gate, at the end of a drain.
+    /// Keeps the upstreams' windows. It runs behind the gate, at the end of a drain.
     @usableFromInline func refill() {}
 
     /// Releases what is behind the gate, once the stream is over. It may run more than once.
@@ -81,7 +104,7 @@ import Synchronization
 
     /// Has `handler` called as `didRequest` is, until the stream is over.
     @usableFromInline final func onRequest(_ handler: @escaping (Junction, Subscribers.Demand) -> Void) {
-        release(lock.withLock { isClosed ? nil : exchange(&requestHandler, with: RequestHandler(body: handler)) })
+        release(lock.withLock { isClosed ? nil : exchange(&requestHandler, with: Callback(handler)) })
     }
 
     /// Opens a source, which starts its work at the first request.
@@ -109,9 +132,9 @@ import Synchronization
         didRequest(added)
     }
 
-    @usableFromInline override func mark() {
-        guard honoursMark else { return }
-        super.mark()
+    @usableFromInline override func mark(_ mark: QueueMark) {
+        if role == .work, !isMarked { demand.spend(mark.reserve) }
+        super.mark(mark)
         resumeIfStalled()
     }
 
@@ -123,17 +146,10 @@ import Synchronization
 
     @usableFromInline final func addReturnedDemand(_ added: Subscribers.Demand) {
         demand.add(added)
-        if requests.hasWithheld { needsDrain = true }
         didRequest(added)
     }
 
     // MARK: Turns
-
-    /// How many held values the demand does not cover. It is negative when there is demand to spare.
-    @inlinable final var surplus: Int { heldCount - demand.count }
-
-    /// Whether a source that cannot wait should send its value, rather than drop it.
-    @inlinable final var wantsValue: Bool { surplus < 0 || isMarked }
 
     /// Runs `body` with sole use of the state behind the gate.
     ///
@@ -146,11 +162,7 @@ import Synchronization
     }
 
     @inlinable @inline(__always) final func endTurn(ownsGate: Bool) {
-        if !ownsGate {
-            requests.borrowedTurns &+= 1
-        } else if needsDrain || !gate.leaveIfUndisturbed() {
-            drainAndLeave()
-        }
+        if ownsGate, needsDrain || !gate.leaveIfUndisturbed() { drainAndLeave() }
     }
 
     /// Drains here, or has the owner of the gate do it.
@@ -158,19 +170,19 @@ import Synchronization
         if gate.enterOrNudge() { drainAndLeave() }
     }
 
-    /// Notes a failure before it waits for its turn, so that a finish which gets the gate first cannot hide it.
-    @usableFromInline final func announce(_ error: any Error) { lock.withLock { announced = announced ?? error } }
+    /// Requests once the gate is free. Call it inside a turn.
+    @usableFromInline final func afterTurn(request demand: Subscribers.Demand, from link: Link) {
+        requests.add(demand, for: link)
+        needsDrain = true
+    }
 
     /// Stops all links, and ends the stream after the held values. Call it inside a turn.
-    @usableFromInline final func end(with ending: Ending) {
-        guard !hasEnded else { return }
-        hasEnded = true
-        self.ending = ending
-        if case .finish = ending, let error = lock.withLock({ announced }) {
-            self.ending = .failure(error, isPatient: false)
-        }
-        needsDrain = true
-        stopLinks()
+    ///
+    /// A failure discards the values that find no demand, unless `isPatient`.
+    @usableFromInline final func end(with error: (any Error)?, isPatient: Bool) {
+        guard phase == .flowing else { return }
+        (phase, needsDrain) = (.ending, true)
+        if stopLinks(failingWith: error), !isPatient { phase = .failing }
     }
 
     /// Drains, and makes the queued requests one by one with the gate free, so that no sender waits for a source.
@@ -181,53 +193,43 @@ import Synchronization
             var next: RequestQueue.Request?
             gate.leave {
                 repeat { drain() } while needsDrain
-                if next == nil, requests.hasDue, requestingThread.load(ordering: .relaxed) != currentThread() {
-                    next = requests.takeDue()
+                if next == nil, !requests.isEmpty, requestingThread.load(ordering: .relaxed) != currentThread() {
+                    next = requests.take()
                 }
             }
             guard let next else { return }
             let thread = currentThread()
             requestingThread.store(thread, ordering: .relaxed)
-            next.inlet.request(next.demand)
+            next.link.request(next.demand)
             _ = requestingThread.compareExchange(expected: thread, desired: 0, ordering: .relaxed)
         } while gate.enterOrNudge()
     }
 
     private func resumeIfStalled() {
-        if isStalled.exchange(false, ordering: .sequentiallyConsistent) { resumeDelivery() }
+        if isStalled.load(ordering: .sequentiallyConsistent), isStalled.exchange(false, ordering: .acquiring) {
+            resumeDelivery()
+        }
     }
 
     private func drain() {
         needsDrain = false
-        if heldCount > 0 { perform(self, .deliverHeld) }
+        if heldCount.value > 0 { perform(self, .deliverHeld) }
+        if isCompletionDue, isOpen, demand.close() { perform(self, .complete) }
         if isClosed { return discardAll() }
-
-        if isCompletionDue, isOpen {
-            if demand.close() { perform(self, .complete) }
-            return discardAll()
-        }
-        if heldCount == 0 { requests.releaseWithheld(hasDemand: demand.count > 0) }
-        if !hasEnded, !requests.hasDue { refill() }
-        guard ending != nil || heldCount > 0 || requests.hasWithheld else { return }
+        if phase == .flowing { refill() }
+        guard phase != .flowing || heldCount.value > 0 else { return }
         // Look again after raising the flag, since a request that came just before it has resumed nothing.
         isStalled.store(true, ordering: .sequentiallyConsistent)
-        if isCompletionDue ? isOpen : demand.count > 0 || isMarked && heldCount > 0 { needsDrain = true }
+        if isCompletionDue ? isOpen : canDeliver { needsDrain = true }
     }
 
     private var isCompletionDue: Bool {
-        switch ending {
-        case nil: false
-        case .failure(_, isPatient: false): heldCount == 0 || demand.count == 0
-        default: heldCount == 0
-        }
+        phase != .flowing && (heldCount.value == 0 || phase == .failing && !canDeliver)
     }
 
     private func discardAll() {
-        hasEnded = true
-        ending = nil
+        phase = .over
         perform(self, .discard)
-        // An upstream that outlives this junction, as a group's does, must not lose its demand.
-        requests.releaseWithheld(hasDemand: true)
         discardState()
         release(lock.withLock { requestHandler.take() })
     }

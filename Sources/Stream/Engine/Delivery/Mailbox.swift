@@ -28,7 +28,7 @@ import Synchronization
         dueBatches = AtomicDemand()
         gate = Gate()
         taken = RingBuffer()
-        super.init { unsafeDowncast($0, to: Mailbox.self).close() }
+        super.init { own($0, as: Mailbox.self).close() }
     }
 
     /// Returns true if the caller must schedule a drain.

@@ -6,11 +6,13 @@
 
 /// The subscription of a `PullSource`. It holds the source inline, and needs no buffer or list.
 ///
-/// The source can wait, so the mark means nothing to it. The gate guards the source.
+/// Reading it is no work, so it uses the mark's reserve like any demand. The gate guards the source.
 @usableFromInline class PullSubscription: Link, @unchecked Sendable {
     @usableFromInline let demand = AtomicDemand()
     private let gate = Gate()
     private let produce: (PullSubscription) -> Void
+    /// Whether the values are all in memory. It may change until the subscriber has the subscription.
+    @usableFromInline @exclusivity(unchecked) final var isArray = false
 
     @usableFromInline init(produce: @escaping (PullSubscription) -> Void) {
         self.produce = produce
@@ -18,7 +20,7 @@
 
     @inlinable @inline(__always) static func of<Source: PullSource>(_ source: Source) -> PullSubscription {
         Holder<Seat<Source>>(.taken(source)) { subscription in
-            let holder = unsafeDowncast(subscription, to: Holder<Seat<Source>>.self)
+            let holder = own(subscription, as: Holder<Seat<Source>>.self)
             // Moved into a local, so that a loop runs in registers.
             guard var source = holder.slot.take(), !holder.demand.isClosed else { return }
             source.produce(for: holder.demand)
@@ -32,6 +34,9 @@
         demand.add(added)
         run()
     }
+
+    /// An array goes whole, so that the source behind it is subscribed to at once.
+    @usableFromInline override final func mark(_ mark: QueueMark) { if isArray, mark.isPrefix { request(.unlimited) } }
 
     @usableFromInline override final func cancel() {
         demand.close()

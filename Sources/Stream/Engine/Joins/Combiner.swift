@@ -4,7 +4,7 @@
 
     @inlinable init(_ empty: Slot) {
         newest = empty
-        super.init(.send)
+        super.init(.end)
     }
 }
 
@@ -16,6 +16,8 @@
     @usableFromInline @exclusivity(unchecked) var inlets: ContiguousArray<Inlet>
     @usableFromInline @exclusivity(unchecked) var silentLanes: Int
     @usableFromInline @exclusivity(unchecked) var unfinishedLanes: Int
+    /// Whether a lane has finished with no value, so that there will never be a row.
+    @usableFromInline @exclusivity(unchecked) var isBarren: Bool
     /// The lane to look at first, so that they take turns.
     @usableFromInline @exclusivity(unchecked) var nextLane: Int
 
@@ -23,8 +25,9 @@
         inlets = []
         silentLanes = 0
         unfinishedLanes = 0
+        isBarren = false
         nextLane = 0
-        super.init(receiver: receiver)
+        super.init("combineLatest", receiver: receiver)
         inlets.reserveCapacity(4)
     }
 
@@ -45,6 +48,7 @@
         _ source: some Publisher<Value, Failure>, to lane: LatestLane<Value?>
     ) {
         open()
+        lane.send(QueueMark(reserve: reserve, keepsNewest: true))
         CombinerFeeder(self, lane: lane).connect(to: source)
     }
 
@@ -52,16 +56,15 @@
 
     /// Under limited demand it asks one lane per drain, so that lanes which answer at once make no row that must be skipped.
     @usableFromInline override func refill() {
-        guard !demand.isUnlimited else {
-            for inlet in inlets { order(upTo: .max, from: inlet, inBulk: false) }
-            return
-        }
-        let wanted = min(demand.count, Subscribers.Demand.window)
-        guard silentLanes == 0, wanted > 0 else { return }
-        for _ in inlets.indices {
-            let inlet = inlets[nextLane]
-            nextLane = (nextLane + 1) % inlets.count
-            if order(upTo: wanted, from: inlet, inBulk: true) { return }
+        guard requests.isEmpty else { return }
+        if demand.isUnlimited || isBarren && appetite > 0 {
+            for inlet in inlets { keep(.max, from: inlet) }
+        } else if silentLanes == 0, demand.count > 0 {
+            for _ in inlets.indices {
+                let inlet = inlets[nextLane]
+                nextLane = (nextLane + 1) % inlets.count
+                if keepWindow(from: inlet) { return }
+            }
         }
     }
 
@@ -75,10 +78,9 @@
     /// A lane is read from the start, so that the first row is there when it is requested.
     @usableFromInline func firstOrder(from inlet: Inlet) -> Subscribers.Demand {
         withTurn {
-            guard inlet.onOrder == 0 else { return .none }
             let window = Subscribers.Demand.window
-            inlet.onOrder = demand.isUnlimited ? .max : silentLanes > 1 ? window : max(1, min(demand.count, window))
-            return Subscribers.Demand(count: inlet.onOrder)
+            let ahead = silentLanes > 1 ? window : max(1, min(appetite, window))
+            return inlet.topUp(to: demand.isUnlimited ? .max : ahead + reserve)
         }
     }
 }
@@ -100,9 +102,9 @@
         let ownsGate = combiner.gate.enter()
         let displaced = exchange(&lane.newest, with: input)
         if displaced == nil { combiner.silentLanes &-= 1 }
-        lane.noteArrival()
+        lane.noteUse()
         if combiner.silentLanes == 0, let row = combiner.takeRow.produceInPlace() {
-            if lane.onOrder != .max { combiner.needsDrain = true }
+            if lane.credit != .max { combiner.needsDrain = true }
             combiner.emit(row, keepingNewest: 1)
         }
         combiner.endTurn(ownsGate: ownsGate)
@@ -111,9 +113,11 @@
     }
 
     @inlinable func accept(completion: Subscribers.Completion<Failure>) {
+        guard completion.error == nil else { return combiner.send(completion: completion) }
         combiner.withTurn {
             combiner.unfinishedLanes -= 1
-            if completion.error != nil || combiner.unfinishedLanes == 0 { combiner.end(completion) }
+            if combiner.unfinishedLanes == 0 { combiner.end(.finished) }
+            if lane.newest == nil { (combiner.isBarren, combiner.needsDrain) = (true, true) }
         }
     }
 }

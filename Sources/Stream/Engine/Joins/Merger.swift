@@ -1,83 +1,163 @@
 import Synchronization
 
-/// An outlet that finishes when all its sources have, and fails when any does.
-@usableFromInline class JoinOutlet<Output, Failure: Error>: Outlet<Output, Failure>, @unchecked Sendable {
-    /// The running sources, plus one while more may be added.
-    @usableFromInline let unfinished: Atomic<Int>
+/// The running sources of a step that finishes when all have, plus one while more may be added.
+@usableFromInline struct SourceCount: ~Copyable, Sendable {
+    @usableFromInline let unfinished = Atomic(1)
 
-    @inlinable init(receiver: Receiver<Output, Failure>) {
-        unfinished = Atomic(1)
-        super.init(receiver: receiver)
-    }
+    @inlinable init() {}
 
-    /// Call it while more sources may still be added.
-    @inlinable final var hasRunningSource: Bool { unfinished.load(ordering: .acquiring) > 1 }
+    /// Ask while more may still be added.
+    @inlinable var running: Int { unfinished.load(ordering: .acquiring) - 1 }
 
-    @inlinable final func sourceStarted() { unfinished.wrappingAdd(1, ordering: .relaxed) }
+    @inlinable func start() { unfinished.wrappingAdd(1, ordering: .relaxed) }
 
-    /// Call it once more than `sourceStarted`, when no further sources will come.
-    @inlinable final func sourceEnded(_ completion: Subscribers.Completion<Failure>) {
-        // A source that fails stays counted, so that no other can be the last.
-        if completion.error != nil || unfinished.wrappingSubtract(1, ordering: .acquiringAndReleasing).newValue == 0 {
-            send(completion: completion)
-        }
+    /// Returns whether the stream ends with it. A source that fails stays counted, so that no other can be the last.
+    @inlinable func end(with completion: Subscribers.Completion<some Error>) -> Bool {
+        completion.error != nil || unfinished.wrappingSubtract(1, ordering: .acquiringAndReleasing).newValue == 0
     }
 }
 
 /// Interleaves any number of sources.
 ///
-/// A source is asked for everything if the subscriber asks for everything, and otherwise for one value at a time, so at
-/// most one value per source waits for demand.
-@usableFromInline final class Merger<Output, Failure: Error>: JoinOutlet<Output, Failure>, @unchecked Sendable {
-    /// Asked for one more value whenever a source finishes.
-    @usableFromInline let supplier: Inlet?
-    @usableFromInline let hasFreedSources: Atomic<Bool>
+/// A source is asked for everything if the subscriber asks for everything. Otherwise it is asked for one value, and paid
+/// for each with another request once the subscriber has asked for that one. The gate guards the variables.
+@usableFromInline final class Merger<Output, Failure: Error>: Outlet<Output, Failure>, @unchecked Sendable {
+    /// What one source is owed for its values, up to the one at `position` among all.
+    @usableFromInline typealias Debt = (inlet: Inlet, count: Int, position: Int)
 
-    @inlinable init(receiver: Receiver<Output, Failure>, supplier: Inlet? = nil) {
-        self.supplier = supplier
+    /// What brings the sources, if their number is limited: a lane, or an inlet that is owed a request for each that ends.
+    ///
+    /// It is set before the first source comes.
+    @usableFromInline @exclusivity(unchecked) var supplier: Link?
+    @usableFromInline @exclusivity(unchecked) var supplierKind: SourceKind
+    @usableFromInline let sources: SourceCount
+    @usableFromInline let hasFreedSources: Atomic<Bool>
+    /// How many values have come under limited demand.
+    @usableFromInline @exclusivity(unchecked) var position: Int
+    /// Each source has at most one.
+    @usableFromInline @exclusivity(unchecked) var debts: RingBuffer<Debt>?
+
+    @inlinable init(_ name: StaticString, receiver: Receiver<Output, Failure>) {
+        sources = SourceCount()
         hasFreedSources = Atomic(false)
-        super.init(receiver: receiver)
+        (supplierKind, position) = (SourceKind(), 0)
+        super.init(name, receiver: receiver)
     }
 
     /// Merges the sources that `addSources` adds.
     @inlinable @inline(__always)
     static func run<S: Subscriber<Output, Failure>>(_ subscriber: S, addSources: (Merger) -> Void) {
-        let merger = Merger(receiver: .wrapping(subscriber))
+        let merger = Merger("merge", receiver: .wrapping(subscriber))
         merger.open()
         addSources(merger)
         merger.sourceEnded(.finished)
     }
 
-    @usableFromInline override func didRequest(_ added: Subscribers.Demand) {
-        guard demand.isUnlimited, !hasFreedSources.exchange(true, ordering: .relaxed) else { return }
-        for case let inlet as Inlet in members where inlet !== supplier { request(.unlimited, from: inlet) }
-    }
+    /// Whether so few results wait for demand that another source may start.
+    @inlinable var isInStep: Bool { demand.balance >= -Subscribers.Demand.window }
 
     @inlinable @inline(__always) func merge<Source: Publisher<Output, Failure>>(_ source: Source) {
-        sourceStarted()
-        MergerFeeder(self, inlet: addInlet()).connect(to: source)
+        sources.start()
+        let inlet = addInlet(isMarked ? .end : .pass)
+        MergerFeeder(self, inlet: inlet, reserve: isMarked ? passMark(to: inlet) : 0).connect(to: source)
+    }
+
+    /// Call it once more than `merge`, when no further sources will come.
+    @inlinable func sourceEnded(_ completion: Subscribers.Completion<Failure>) {
+        if sources.end(with: completion) { send(completion: completion) }
+    }
+
+    /// Gives a source what is free of the subscriber's reserve, and returns that.
+    @usableFromInline func passMark(to inlet: Inlet) -> Int {
+        guard var mark else { return 0 }
+        mark.reserve = min(mark.reserve, max(0, demand.count - 1))
+        inlet.send(mark)
+        return mark.reserve
+    }
+
+    // MARK: Paying the sources
+
+    /// Notes a value, inside its turn and before it is emitted. Returns the demand to give back at once.
+    @usableFromInline func noteValue(from inlet: Inlet) -> Subscribers.Demand {
+        let isDue = isDue(0)
+        position += 1
+        if inlet.credit == 0, isDue { return .max(1) }
+        inlet.noteUse()
+        if inlet.credit == -1 { remember((inlet, 1, position)) }
+        needsDrain = true
+        return .none
+    }
+
+    /// Asks the supplier for one source in place of one that has finished.
+    @usableFromInline func replaceSource(from supplier: Link) {
+        guard let inlet = supplier as? Inlet else { return wake(supplier) }
+        let isDue =
+            demand.isUnlimited
+            || withTurn {
+                supplierKind.noteValue(from: inlet)
+                if hasRoom { return true }
+                inlet.noteUse()
+                return false
+            }
+        if isDue { inlet.request(.max(1)) }
+    }
+
+    @usableFromInline override func didRequest(_ added: Subscribers.Demand) {
+        if demand.isUnlimited, !hasFreedSources.exchange(true, ordering: .relaxed) {
+            for case let inlet as Inlet in members where inlet !== supplier { request(.unlimited, from: inlet) }
+        }
+        super.didRequest(added)
+        resume()
+    }
+
+    @usableFromInline override func refill() {
+        while let debt = debts?.first, isDue(position - debt.position + 1) {
+            _ = debts?.popFirst()
+            keep(debt.inlet.credit + debt.count, from: debt.inlet)
+            if debt.inlet.credit < 0 { remember((debt.inlet, -debt.inlet.credit, position)) }
+        }
+        if let inlet = supplier as? Inlet, inlet.credit < 0, hasRoom { keep(0, from: inlet) }
+    }
+
+    /// Whether the subscriber has asked for the value that is `age` places before the next one.
+    ///
+    /// One that queues must have started it, since the source may take the payment for a sign that it can.
+    private func isDue(_ age: Int) -> Bool { isMarked ? appetite > 1 - age : demand.balance > -age }
+
+    private var hasRoom: Bool { appetite > 0 || isInStep && !supplierKind.takingIsWork }
+
+    private func remember(_ debt: Debt) {
+        guard !debt.inlet.isClosed else { return }
+        var debts = self.debts.take() ?? RingBuffer()
+        debts.append(debt) { $0.inlet.isClosed }
+        self.debts = debts
     }
 }
 
 @usableFromInline struct MergerFeeder<Input, Failure: Error>: Feeder {
     @usableFromInline let merger: Merger<Input, Failure>
     @usableFromInline let inlet: Inlet
+    @usableFromInline let reserve: Int
 
-    @inlinable init(_ merger: Merger<Input, Failure>, inlet: Inlet) {
+    @inlinable init(_ merger: Merger<Input, Failure>, inlet: Inlet, reserve: Int) {
         self.merger = merger
         self.inlet = inlet
+        self.reserve = reserve
     }
 
     @inlinable var junction: Junction { merger }
-    @inlinable var firstDemand: Subscribers.Demand { merger.demand.isUnlimited ? .unlimited : .max(1) }
+    @inlinable var firstDemand: Subscribers.Demand { merger.demand.isUnlimited ? .unlimited : .max(reserve &+ 1) }
 
     @inlinable func accept(_ input: Input) -> Subscribers.Demand {
-        let renewal = merger.send(input, from: inlet)
-        return merger.demand.isUnlimited ? .none : renewal
+        let ownsGate = merger.gate.enter()
+        let renewal = merger.demand.isUnlimited ? .none : merger.noteValue(from: inlet)
+        merger.emit(input)
+        merger.endTurn(ownsGate: ownsGate)
+        return renewal
     }
 
     @inlinable func accept(completion: Subscribers.Completion<Failure>) {
         merger.sourceEnded(completion)
-        if completion.error == nil, let supplier = merger.supplier { merger.requestOneInStep(from: supplier) }
+        if completion.error == nil, let supplier = merger.supplier { merger.replaceSource(from: supplier) }
     }
 }

@@ -1,7 +1,6 @@
 /// One source of a zip, apart from its values.
 @usableFromInline class ZipInlet: Inlet, @unchecked Sendable {
-    /// The zipper's gate guards it.
-    @usableFromInline @exclusivity(unchecked) final var queuedCount = 0
+    @usableFromInline let queuedCount = Tally()
 }
 
 /// The values of one source that wait for the others.
@@ -10,7 +9,7 @@
 
     @inlinable init() {
         queue = RingBuffer()
-        super.init(.send)
+        super.init(.end)
     }
 }
 
@@ -30,7 +29,7 @@
         emptyLanes = 0
         rows = 0
         rowLimit = .max
-        super.init(receiver: receiver)
+        super.init("zip", receiver: receiver)
         inlets.reserveCapacity(4)
     }
 
@@ -45,22 +44,23 @@
 
     /// The oldest value of `lane`, for `takeRow`.
     @inlinable @inline(__always) func read<Value>(_ lane: ZipLane<Value>) -> Value {
-        lane.queuedCount &-= 1
-        if lane.queuedCount == 0 { emptyLanes &+= 1 }
+        lane.noteUse()
+        lane.queuedCount.add(-1)
+        if lane.queuedCount.value == 0 { emptyLanes &+= 1 }
         return lane.queue.popFirst().unsafelyUnwrapped
     }
 
     @inlinable @inline(__always) func connect<Value>(_ source: some Publisher<Value, Failure>, to lane: ZipLane<Value>)
     {
         open()
+        lane.send(QueueMark(reserve: reserve))
         ZipperFeeder(self, lane: lane).connect(to: source)
     }
 
     @usableFromInline override func didRequest(_ added: Subscribers.Demand) { resume() }
 
     @usableFromInline override func refill() {
-        let wanted = min(demand.count, Subscribers.Demand.window)
-        for inlet in inlets { order(upTo: wanted, from: inlet, queued: inlet.queuedCount, inBulk: true) }
+        if requests.isEmpty { for inlet in inlets { keepWindow(from: inlet) } }
     }
 
     @usableFromInline override func discardState() {
@@ -74,8 +74,8 @@
         emptyLanes &-= 1
         guard emptyLanes == 0, let row = takeRow.produceInPlace() else { return }
         rows &+= 1
-        // A lane is refilled when half of a window is left, so with enough demand a look at every eighth row will do.
-        if rows & 7 == 0 || demand.count <= Subscribers.Demand.window { needsDrain = true }
+        // A lane is refilled when half of a window is left, so with unlimited demand a look at every eighth row will do.
+        if rows & 7 == 0 || !demand.isUnlimited { needsDrain = true }
         emit(row)
         if rows == rowLimit { end(.finished) }
     }
@@ -96,10 +96,9 @@
 
     @inlinable func accept(_ input: Input) -> Subscribers.Demand {
         let ownsGate = zipper.gate.enter()
-        lane.noteArrival()
         lane.queue.append(input)
-        lane.queuedCount &+= 1
-        if lane.queuedCount == 1 { zipper.laneFilled() }
+        lane.queuedCount.add(1)
+        if lane.queuedCount.value == 1 { zipper.laneFilled() }
         zipper.endTurn(ownsGate: ownsGate)
         return .none
     }
@@ -107,7 +106,7 @@
     @inlinable func accept(completion: Subscribers.Completion<Failure>) {
         guard completion.error == nil else { return zipper.send(completion: completion) }
         zipper.withTurn {
-            zipper.rowLimit = min(zipper.rowLimit, zipper.rows + lane.queuedCount)
+            zipper.rowLimit = min(zipper.rowLimit, zipper.rows + lane.queuedCount.value)
             if zipper.rows == zipper.rowLimit { zipper.end(completion) }
         }
     }

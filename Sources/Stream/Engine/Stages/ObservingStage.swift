@@ -18,9 +18,9 @@
         super.request(demand)
     }
 
-    @usableFromInline override func mark() {
+    @usableFromInline override func mark(_ mark: QueueMark) {
         if lock.withLock({ hooks?.showsMark }) == true { report(.unlimited) }
-        super.mark()
+        super.mark(mark)
     }
 
     @usableFromInline override func cancel() {

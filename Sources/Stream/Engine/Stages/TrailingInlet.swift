@@ -15,6 +15,14 @@ import Synchronization
         super.init(factor == 0 ? .end : .pass)
     }
 
+    @usableFromInline override final var takesBack: Bool { factor == 1 && super.takesBack }
+
+    @usableFromInline override final func mark(_ mark: QueueMark) {
+        var scaled = mark
+        scaled.reserve = mark.reserve.times(factor)
+        super.mark(scaled)
+    }
+
     @usableFromInline override final func request(_ added: Subscribers.Demand) {
         guard added != .none else { return }
         demand.add(added)
@@ -35,7 +43,7 @@ import Synchronization
     @inlinable @inline(__always) final func forward<S: Subscriber>(_ value: S.Input, to downstream: S)
         -> Subscribers.Demand
     {
-        demand.take()
+        demand.spend()
         let added = downstream.receive(value)
         guard added != .none else { return .none }
         demand.add(added)

@@ -6,9 +6,8 @@ import Synchronization
 /// wait (a nested send, a new member, a cancel) joins one backlog, which the owner works off in order.
 @usableFromInline class Audience: @unchecked Sendable {
     @usableFromInline let gate = Gate()
-    /// The list retains its members by hand, so that walking it counts no references.
-    @usableFromInline @exclusivity(unchecked) final var first: Unmanaged<SubjectSubscription>?
-    @exclusivity(unchecked) private var last: Unmanaged<SubjectSubscription>?
+    @usableFromInline @exclusivity(unchecked) final var first: ListReference<SubjectSubscription>?
+    @exclusivity(unchecked) private var last: ListReference<SubjectSubscription>?
 
     /// Guards the variables below, and a subclass's.
     @usableFromInline let lock = Lock()
@@ -94,20 +93,19 @@ import Synchronization
     }
 
     @usableFromInline final func append(_ member: SubjectSubscription) {
-        let reference = Unmanaged.passRetained(member)
+        let reference = ListReference(keeping: member)
         member.previous = last
-        if let last { last._withUnsafeGuaranteedRef { $0.next = reference } } else { first = reference }
+        if let last { last.visit { $0.next = reference } } else { first = reference }
         last = reference
     }
 
     /// Takes `member` off the list if it is there. Call it behind the gate.
     @inline(__always) private func unlink(_ member: SubjectSubscription) {
-        let reference = Unmanaged.passUnretained(member)
-        guard member.previous != nil || first?.toOpaque() == reference.toOpaque() else { return }
+        guard let reference = member.previous?.visit({ $0.next }) ?? first, reference.refers(to: member) else { return }
         let (previous, next) = (member.previous.take(), member.next.take())
-        if let previous { previous._withUnsafeGuaranteedRef { $0.next = next } } else { first = next }
-        if let next { next._withUnsafeGuaranteedRef { $0.previous = previous } } else { last = previous }
-        reference.release()
+        if let previous { previous.visit { $0.next = next } } else { first = next }
+        if let next { next.visit { $0.previous = previous } } else { last = previous }
+        reference.letGo()
     }
 
     @inline(__always) final func remove(_ member: SubjectSubscription) {
@@ -130,7 +128,7 @@ import Synchronization
     /// Call it as the owner of the gate.
     @usableFromInline final func completeMembers() {
         cancelUpstreams()
-        while let member = first?.takeUnretainedValue() {
+        while let member = first?.member {
             unlink(member)
             member.complete()
         }

@@ -82,9 +82,9 @@
     @inlinable @inline(__always) func deliver(_ value: Output) {
         var next = first
         while let reference = next {
-            next = reference._withUnsafeGuaranteedRef { member in
+            next = reference.visit { member in
                 if member.demand.take() {
-                    member.demand.add(unsafeDowncast(member, to: Member<Output>.self).deliver(member, value))
+                    member.demand.add(own(member, as: Member<Output>.self).deliver(member, value))
                 }
                 return member.next
             }
@@ -118,7 +118,7 @@
     @inlinable func enrolWithHistory(
         _ receiver: Receiver<Output, Failure>, owner: AnyObject?, replaysAfterCompletion: Bool = false
     ) -> Outlet<Output, Failure> {
-        let outlet = Outlet(receiver: receiver)
+        let outlet = Outlet("subject", receiver: receiver)
         let relay = HistoryRelay(outlet, limit: historyLimit, isPatient: replaysAfterCompletion)
         let member = Member.of(relay, in: self, owner: owner)
         member.demand.add(.unlimited)
@@ -158,6 +158,6 @@
     }
 
     @inlinable func receive(completion: Subscribers.Completion<Failure>) {
-        outlet.withTurn { outlet.end(completion, isPatient: isPatient) }
+        outlet.send(completion: completion, isPatient: isPatient)
     }
 }

@@ -12,8 +12,8 @@ import Synchronization
     @usableFromInline let audience: Audience
     /// The subject, which its subscribers keep alive.
     @usableFromInline @exclusivity(unchecked) final var owner: AnyObject?
-    @usableFromInline @exclusivity(unchecked) final var next: Unmanaged<SubjectSubscription>?
-    @usableFromInline @exclusivity(unchecked) final var previous: Unmanaged<SubjectSubscription>?
+    @usableFromInline @exclusivity(unchecked) final var next: ListReference<SubjectSubscription>?
+    @usableFromInline @exclusivity(unchecked) final var previous: ListReference<SubjectSubscription>?
 
     @inlinable @inline(__always)
     init(of audience: Audience, owner: AnyObject?, dismiss: @escaping (SubjectSubscription, Bool) -> Void) {
@@ -31,7 +31,7 @@ import Synchronization
         audience.startUpstreams()
     }
 
-    @usableFromInline override final func mark() { request(.unlimited) }
+    @usableFromInline override final func mark(_ mark: QueueMark) { request(.unlimited) }
 
     @usableFromInline override final func cancel() {
         if demand.close() { audience.remove(self) }
@@ -70,12 +70,12 @@ import Synchronization
         _ subscriber: S, in broadcaster: Broadcaster<Input, S.Failure>, owner: AnyObject?
     ) -> SubjectSubscription where S.Input == Input {
         Holder<Seat<S>>(.taken(subscriber), of: broadcaster, owner: owner) { member, value in
-            unsafeDowncast(member, to: Holder<Seat<S>>.self).slot.withOccupant { $0.receiveInPlace(value) }
+            own(member, as: Holder<Seat<S>>.self).slot.withOccupant { $0.receiveInPlace(value) }
         } dismiss: { member, completes in
-            let subscriber = unsafeDowncast(member, to: Holder<Seat<S>>.self).slot.take()
+            let subscriber = own(member, as: Holder<Seat<S>>.self).slot.take()
             guard completes else { return }
             subscriber?.receive(
-                completion: unsafeDowncast(member.audience, to: Broadcaster<Input, S.Failure>.self).completion)
+                completion: own(member.audience, as: Broadcaster<Input, S.Failure>.self).completion)
         }
     }
 

@@ -46,7 +46,7 @@
 
     @inlinable @inline(never) mutating func grow() {
         // `init(repeating:count:)` allocates through unspecialized code, at twice the cost.
-        let capacity = max(1, count * 2)
+        let capacity = max(1, slots.count * 2)
         var larger = ContiguousArray<Element?>()
         larger.reserveCapacity(capacity)
         for offset in 0..<capacity { larger.append(offset < count ? slots[slot(at: offset)].take() : nil) }

@@ -14,3 +14,14 @@ extension ContiguousArray {
         return dropped
     }
 }
+
+extension RingBuffer {
+    /// Like an array's `append(_:droppingThoseThat:)`, for members that hold nothing of the program's once they have ended.
+    @inlinable mutating func append(_ element: Element, droppingThoseThat hasEnded: (Element) -> Bool) {
+        if count == slots.count, count >= 4 {
+            for _ in 0..<count { if let member = popFirst(), !hasEnded(member) { append(member) } }
+            if count > slots.count / 2 { grow() }
+        }
+        append(element)
+    }
+}

@@ -28,7 +28,7 @@
         self.action = Callback { action($0.alarm, $0.time) }
         lock = Lock()
         (date, setting, timer) = (nil, 0, nil)
-        super.init { unsafeDowncast($0, to: Alarm.self).switchOff() }
+        super.init { own($0, as: Alarm.self).switchOff() }
         owner.add(self)
     }
 

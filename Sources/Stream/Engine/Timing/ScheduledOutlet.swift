@@ -5,13 +5,23 @@
     @usableFromInline let schedule: (@escaping () -> Void) -> Void
 
     @inlinable @inline(__always) init<S: Subscriber<Output, Failure>, Context: Scheduler>(
-        _ subscriber: S, on scheduler: Context, options: Context.SchedulerOptions?
+        _ name: StaticString, _ subscriber: S, on scheduler: Context, options: Context.SchedulerOptions?
     ) {
         schedule = { scheduler.schedule(options: options, $0) }
-        super.init(receiver: .wrapping(subscriber))
+        super.init(name, receiver: .wrapping(subscriber))
     }
 
     @usableFromInline override func resumeDelivery() { schedule { self.resume() } }
+
+    /// Opens a step that takes all that a source which cannot wait sends, and that calls `order` to keep its window.
+    @usableFromInline func openAndQueue(
+        from inlet: Inlet, inputsPerValue: Int = 1, order: @escaping () -> Subscribers.Demand
+    ) {
+        open()
+        inlet.send(QueueMark(reserve: reserve.times(inputsPerValue)))
+        onRequest { junction, _ in junction.request(order(), from: inlet) }
+        inlet.request(order())
+    }
 
     /// Returns a mailbox for `post`, which closes with the outlet.
     @inlinable func addMailbox() -> Mailbox<Event> {

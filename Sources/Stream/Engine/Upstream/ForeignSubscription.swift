@@ -27,7 +27,7 @@ import Synchronization
         subscription.cancel()
     }
 
-    @usableFromInline override func mark() { isProbed.store(true, ordering: .relaxed) }
+    @usableFromInline override func mark(_ mark: QueueMark) { isProbed.store(true, ordering: .relaxed) }
 
     /// Returns whether values must still be reported.
     func noteValue() -> Bool {
@@ -39,7 +39,7 @@ import Synchronization
 
     private func offerWindow() {
         let window = Subscribers.Demand.window
-        for _ in 0..<window { owed.take() }
+        owed.spend(window)
         arrivals = 0
         subscription.request(.max(window))
         if arrivals < window, owed.close() { subscription.request(.unlimited) }

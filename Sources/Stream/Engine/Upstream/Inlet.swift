@@ -1,33 +1,29 @@
 import Synchronization
 
-/// What an inlet does about the mark.
-@usableFromInline @frozen enum MarkRule {
-    /// Passes on the subscriber's.
-    case pass
-    /// Keeps it from the upstream, whose values are bounded here or are not the ones that are published.
-    case end
-    /// Sends one of its own: its step queues.
-    case send
-}
-
 /// Holds the subscription to one upstream, and remembers the mark, requests and a cancel that come before it does.
 @usableFromInline class Inlet: Link, @unchecked Sendable {
     @usableFromInline @frozen enum Phase: UInt8, AtomicRepresentable, Sendable {
         case attached, waiting, probing, closed
     }
 
-    /// Guards the three properties below it, and every change of `phase`.
+    /// What an inlet does about its subscriber's mark.
+    @usableFromInline @frozen enum MarkRule {
+        case pass
+        /// Keeps it from the upstream, whose values are bounded here or are not the ones that are published.
+        case end
+    }
+
+    /// Guards the four variables below it, and every change of `phase`.
     @usableFromInline let lock = Lock()
     @exclusivity(unchecked) private var upstream: Link?
     /// What was requested before the subscription came. Afterwards, only whether that is everything matters.
     @exclusivity(unchecked) private var requested = Subscribers.Demand.none
+    @exclusivity(unchecked) private var sentMark: QueueMark?
     @exclusivity(unchecked) private var rule: MarkRule
     @usableFromInline let phase = Atomic(Phase.waiting)
 
-    /// The values that were asked for and have not come, where a junction counts them. Its gate guards this.
-    @usableFromInline @exclusivity(unchecked) final var onOrder = 0
-    /// The requests that a junction is holding back. Its gate guards this.
-    @exclusivity(unchecked) final var withheld = 0
+    /// Requested minus used, for a step that keeps a window. What guards that step's state guards this.
+    @usableFromInline @exclusivity(unchecked) final var credit = 0
 
     @usableFromInline init(_ rule: MarkRule = .pass) {
         self.rule = rule
@@ -37,11 +33,28 @@ import Synchronization
     @inlinable final var isClosed: Bool { phase.load(ordering: .relaxed) == .closed }
     @inlinable final var isWaiting: Bool { phase.load(ordering: .relaxed) == .waiting }
     @usableFromInline override var isOver: Bool { isClosed }
+    @usableFromInline override final var takingIsWork: Bool { source?.takingIsWork == true }
+    @usableFromInline override var takesBack: Bool { source?.takesBack == true }
+    final var source: Link? { lock.withLock { upstream } }
 
     /// Call it for each value. Returns false if the value must be ignored.
     @inlinable @inline(__always) final func admitsValue() -> Bool {
         phase.load(ordering: .relaxed) == .attached || admitsUnusualValue()
     }
+
+    // MARK: The window
+
+    /// Counts a value that has been used or dropped, whether or not it had been requested.
+    @inlinable final func noteUse() { if credit != .max { credit &-= 1 } }
+
+    /// Returns what to request so that `window` values are in hand or on their way, unless no more than `gap` are missing.
+    @inlinable final func topUp(to window: Int, tolerating gap: Int = 0) -> Subscribers.Demand {
+        guard credit < window, window == .max || credit &+ gap < window else { return .none }
+        defer { credit = window }
+        return Subscribers.Demand(saturating: UInt(bitPattern: window &- credit), overflow: window == .max)
+    }
+
+    // MARK: Signals
 
     /// Keeps `subscription`, and sends it the mark if there is one, and then `demand` and all that was requested so far.
     ///
@@ -59,14 +72,13 @@ import Synchronization
             link.cancel()
             return false
         }
-        let isMarked = rule == .send
         upstream = link
         requested += demand
-        let total = requested
+        let (mark, total) = (sentMark, requested)
         phase.store(.attached, ordering: .relaxed)
-        if isMarked { startProbing(link) }
+        if mark != nil { startProbing(link) }
         lock.unlock()
-        if isMarked { link.mark() }
+        if let mark { link.mark(mark) }
         if total != .none { link.request(total) }
         return true
     }
@@ -81,15 +93,22 @@ import Synchronization
         link?.request(demand)
     }
 
-    @usableFromInline override func mark() {
+    @usableFromInline override func mark(_ mark: QueueMark) {
+        if lock.withLock({ rule == .pass }) { send(mark) }
+    }
+
+    /// Marks the upstream, whatever the rule is. Only the first mark counts.
+    @usableFromInline final func send(_ mark: QueueMark) {
         let link: Link? = lock.withLock {
-            guard rule == .pass else { return nil }
-            rule = .send
-            if let upstream { startProbing(upstream) }
+            guard sentMark == nil else { return nil }
+            sentMark = mark
+            if let upstream, !isClosed { startProbing(upstream) }
             return upstream
         }
-        link?.mark()
+        link?.mark(mark)
     }
+
+    @usableFromInline override final func giveBack() { if takesBack { source?.giveBack() } }
 
     @usableFromInline override func cancel() { close(cancelling: true) }
 
@@ -100,8 +119,10 @@ import Synchronization
     @discardableResult @usableFromInline final func close(cancelling: Bool) -> Bool {
         guard !isClosed else { return false }
         lock.lock()
-        let previous = phase.exchange(.closed, ordering: .relaxed)
-        let link = upstream.take()
+        let previous = phase.load(ordering: .relaxed)
+        phase.store(.closed, ordering: .relaxed)
+        // A value may be on its way already, and must find its way back.
+        let link = cancelling && upstream?.takesBack == true ? upstream : upstream.take()
         lock.unlock()
         if cancelling {
             link?.cancel()
@@ -114,19 +135,19 @@ import Synchronization
     /// Makes a closed inlet, which nobody else refers to, as good as new.
     final func reopen(_ rule: MarkRule) {
         lock.lock()
-        self.rule = rule
-        (requested, onOrder) = (.none, 0)
+        (self.rule, upstream, sentMark, requested, credit) = (rule, nil, nil, .none, 0)
         phase.store(.waiting, ordering: .relaxed)
         lock.unlock()
     }
 
     @usableFromInline final func admitsUnusualValue() -> Bool {
-        guard phase.load(ordering: .relaxed) == .probing else { return !isClosed }
+        guard phase.load(ordering: .relaxed) == .probing else {
+            guard isClosed else { return true }
+            source?.giveBack()
+            return false
+        }
         lock.withLock {
-            guard let foreign = upstream, !unsafeDowncast(foreign, to: ForeignSubscription.self).noteValue() else {
-                return
-            }
-            phase.store(.attached, ordering: .relaxed)
+            if (upstream as? ForeignSubscription)?.noteValue() == false { phase.store(.attached, ordering: .relaxed) }
         }
         return true
     }
@@ -134,7 +155,7 @@ import Synchronization
     /// Call it under the lock. The probe must be ready before another thread can request.
     private func startProbing(_ link: Link) {
         guard type(of: link) == ForeignSubscription.self else { return }
-        link.mark()
+        link.mark(QueueMark())
         phase.store(.probing, ordering: .relaxed)
     }
 }

@@ -1,26 +1,44 @@
-/// A subscription that the library made, or anything else that must stop when a stream does.
+/// What a step that queues tells its sources, ahead of its first request: "I will hold what you cannot".
 ///
-/// Beside requests and the cancel, one more signal travels up a chain of links: *the mark*. With it, a step that queues
-/// says "I will hold what you cannot". A source that can wait ignores it, one that cannot sends everything, and the steps
-/// in between let the surplus through. The mark comes before the first request.
+/// A source that cannot wait then sends everything, and the steps in between let the surplus through. That takes their
+/// balances below zero, until the queueing step has paid for each value with a request.
+@usableFromInline struct QueueMark {
+    /// How much of the demand is only room in the queue. Where taking a value is work, the source leaves it unused.
+    @usableFromInline var reserve: Int
+    /// Whether the step keeps only the newest value, so that it is never too far behind.
+    @usableFromInline var keepsNewest: Bool
+    /// Whether another source follows this one, and misses values until it is subscribed to.
+    @usableFromInline var isPrefix = false
+
+    @inlinable init(reserve: Int = 0, keepsNewest: Bool = false) {
+        self.reserve = reserve
+        self.keepsNewest = keepsNewest
+    }
+}
+
+/// A subscription that the library made, or anything else that must stop when a stream does.
 @usableFromInline class Link: Subscription, FiniteWork, @unchecked Sendable {
     @inlinable init() {}
 
     @inlinable @inline(__always) static func to(_ subscription: any Subscription) -> Link {
-        func convert<S: Subscription>(_ subscription: S) -> Link {
-            // Far cheaper than casting the value.
-            guard S.self is Link.Type else { return ForeignSubscription(subscription) }
-            return _withUnprotectedUnsafePointer(to: subscription) { UnsafeRawPointer($0).load(as: Link.self) }
+        func convert(_ subscription: some Subscription) -> Link {
+            instance(subscription, of: Link.self) ?? ForeignSubscription(subscription)
         }
         return convert(subscription)
     }
 
     @inlinable final var combineIdentifier: CombineIdentifier { CombineIdentifier(self) }
     @usableFromInline var isOver: Bool { false }
+    /// Whether a request may reach a source that reading has an effect on, such as a channel or a feed.
+    @usableFromInline var takingIsWork: Bool { false }
+    /// Whether the values come one for one from a source that `giveBack` reaches.
+    @usableFromInline var takesBack: Bool { false }
 
     @usableFromInline func request(_ demand: Subscribers.Demand) {}
     @usableFromInline func cancel() {}
-    @usableFromInline func mark() {}
+    @usableFromInline func mark(_ mark: QueueMark) {}
+    /// Says that the value which this thread is delivering came after the cancel, and that nobody has seen it.
+    @usableFromInline func giveBack() {}
 }
 
 /// A link that runs a closure when it is cancelled. Its one owner cancels it once.

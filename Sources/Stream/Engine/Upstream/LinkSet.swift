@@ -9,12 +9,17 @@ import Synchronization
     @exclusivity(unchecked) private var newest: Link?
     @exclusivity(unchecked) private var older: ContiguousArray<Link>?
     @exclusivity(unchecked) private var hasStopped = false
-    /// Whether the subscriber has sent the mark. It changes under the lock.
+    /// The first that was announced. It no longer changes once the set has stopped.
+    @usableFromInline @exclusivity(unchecked) final var failure: (any Error)?
+    /// The subscriber's mark. It is written once, before the flag is raised.
+    @usableFromInline @exclusivity(unchecked) final var receivedMark = QueueMark()
     @usableFromInline let markState = Atomic(false)
 
     @usableFromInline override init() {}
 
-    @inlinable final var isMarked: Bool { markState.load(ordering: .relaxed) }
+    @inlinable final var isMarked: Bool { markState.load(ordering: .sequentiallyConsistent) }
+    @inlinable final var mark: QueueMark? { isMarked ? receivedMark : nil }
+    @inlinable final var reserve: Int { isMarked ? receivedMark.reserve : 0 }
 
     /// In the order in which they were added.
     final var members: ContiguousArray<Link> { lock.withLock { (older ?? []) + (newest.map { [$0] } ?? []) } }
@@ -22,13 +27,14 @@ import Synchronization
     /// Returns a new member, which is cancelled already if the set has stopped.
     ///
     /// An inner publisher that ends before the next one comes leaves its inlet to that one, so it never enters the array.
-    @usableFromInline final func addInlet(_ rule: MarkRule = .pass) -> Inlet {
+    @usableFromInline final func addInlet(_ rule: Inlet.MarkRule = .pass) -> Inlet {
         lock.lock()
         if isKnownUniquelyReferenced(&newest), let spare = newest, type(of: spare) == Inlet.self {
-            let inlet = unsafeDowncast(spare, to: Inlet.self)
+            let inlet = own(spare, as: Inlet.self)
             if inlet.isClosed {
-                inlet.reopen(rule == .pass && isMarked ? .send : rule)
+                inlet.reopen(rule)
                 lock.unlock()
+                if let mark { inlet.mark(mark) }
                 return inlet
             }
         }
@@ -52,26 +58,46 @@ import Synchronization
         lock.unlock()
         release(previous)
         release(dropped)
-        if isLate { link.cancel() } else if isMarked { link.mark() }
+        if isLate { link.cancel() } else if let mark { link.mark(mark) }
     }
 
     /// Calls `teardown` when the set stops, or now if it has.
     @usableFromInline final func onClose(_ teardown: @escaping () -> Void) { add(Teardown(teardown)) }
 
+    /// Notes a failure before it waits for its turn, so that a finish which gets the gate first cannot hide it.
+    @usableFromInline final func announce(_ error: any Error) {
+        lock.withLock { if !hasStopped, failure == nil { failure = error } }
+    }
+
     /// Cancels the members, in the order in which they were added, and all that come later.
-    @usableFromInline final func stopLinks() {
+    ///
+    /// Returns whether there is a failure: `error`, or one that was announced before.
+    @discardableResult @usableFromInline final func stopLinks(failingWith error: (any Error)? = nil) -> Bool {
         lock.lock()
         hasStopped = true
-        let (links, last) = (older.take(), newest.take())
+        if let error, failure == nil { failure = error }
+        let (links, last, hasFailed) = (older.take(), newest.take(), failure != nil)
         lock.unlock()
-        if let links { for link in links { link.cancel() } }
-        last?.cancel()
+        if let links {
+            Cancellation.asOneStep {
+                for link in links { link.cancel() }
+                last?.cancel()
+            }
+        } else {
+            last?.cancel()
+        }
+        return hasFailed
     }
 
     @usableFromInline override func cancel() { stopLinks() }
 
-    @usableFromInline override func mark() {
-        guard !lock.withLock({ markState.exchange(true, ordering: .relaxed) }) else { return }
-        for link in members { link.mark() }
+    @usableFromInline override func mark(_ mark: QueueMark) {
+        let isFirst = lock.withLock {
+            guard !isMarked else { return false }
+            receivedMark = mark
+            markState.store(true, ordering: .sequentiallyConsistent)
+            return true
+        }
+        if isFirst { for link in members { link.mark(mark) } }
     }
 }

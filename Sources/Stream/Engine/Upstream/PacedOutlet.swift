@@ -1,56 +1,52 @@
-/// An outlet whose one upstream is asked for what the held values leave of the demand, plus `readAhead`.
+/// An outlet whose one upstream is asked for what the subscriber still wants, plus what the outlet has room for.
 ///
-/// It serves the steps whose values in and out don't match one to one. Call `noteInput` in the turn of each input.
-@usableFromInline final class PacedOutlet<Output, Failure: Error>: Outlet<Output, Failure>, @unchecked Sendable {
+/// It serves the steps whose values in and out don't match one to one, and that leave a subject free to drop.
+@usableFromInline class PacedOutlet<Output, Failure: Error>: Outlet<Output, Failure>, @unchecked Sendable {
     @usableFromInline let inlet: Inlet
-    @usableFromInline let readAhead: Int
+    /// How many values it asks for ahead of the demand, which is then also the most that it asks for.
+    @usableFromInline let room: Int
+    @usableFromInline @exclusivity(unchecked) final var source: SourceKind
 
-    @inlinable init(receiver: Receiver<Output, Failure>, rule: MarkRule, readAhead: Int) {
-        inlet = Inlet(rule)
-        self.readAhead = readAhead
-        super.init(receiver: receiver)
+    @inlinable init(_ name: StaticString, receiver: Receiver<Output, Failure>, role: Role = .relay, room: Int = 0) {
+        inlet = Inlet(role == .bound ? .end : .pass)
+        self.room = room
+        source = SourceKind()
+        super.init(name, receiver: receiver, role: role)
         add(inlet)
     }
 
-    @inlinable @inline(__always) func noteInput() {
-        inlet.noteArrival()
-        if inlet.onOrder + (inlet.onOrder == .max ? 0 : heldCount) <= readAhead / 2 { needsDrain = true }
+    @inlinable final var window: Int {
+        // A mark that ends here cannot keep its reserve from the source.
+        let wanted = role == .bound && source.takingIsWork ? appetite : demand.balance
+        return room == 0 || room == .max ? wanted.plus(room) : room + min(0, wanted)
     }
 
-    @usableFromInline override func didRequest(_ added: Subscribers.Demand) { resume() }
-
-    @usableFromInline override func refill() {
-        let wanted = Subscribers.Demand(count: demand.count) + readAhead
-        order(upTo: wanted.max ?? .max, from: inlet, queued: heldCount, inBulk: readAhead > 0)
+    /// Handles one value of the upstream in a turn, and returns the demand to give back to it.
+    @inlinable @inline(__always) final func use(_ handle: () -> Void) -> Subscribers.Demand {
+        withTurn {
+            inlet.noteUse()
+            if role == .bound, isMarked { source.noteValue(from: inlet) }
+            handle()
+            return inlet.credit == .max || isClosed ? .none : inlet.topUp(to: window)
+        }
     }
+
+    @usableFromInline override final func didRequest(_ added: Subscribers.Demand) { resume() }
+
+    @usableFromInline override final func refill() { keep(window, from: inlet) }
 }
 
-/// The queue in front of a step that takes one value at a time. It loses nothing from a source that cannot wait.
-@usableFromInline struct Queued<Upstream: Publisher>: Publisher {
-    @usableFromInline typealias Output = Upstream.Output
-    @usableFromInline typealias Failure = Upstream.Failure
+/// What a step that ends the mark knows of its upstream. A gate guards it.
+@usableFromInline struct SourceKind {
+    /// It is assumed until a value has come, by when the upstream is complete enough to be asked.
+    @usableFromInline var takingIsWork = true
+    private var values = 0
 
-    @usableFromInline let upstream: Upstream
-    @usableFromInline let readAhead: Int
-    /// Whether a failure follows the queued values, or else discards them.
-    @usableFromInline let failureWaitsItsTurn: Bool
+    @usableFromInline init() {}
 
-    @inlinable init(_ upstream: Upstream, readAhead: Int = Subscribers.Demand.window, failureWaitsItsTurn: Bool) {
-        self.upstream = upstream
-        self.readAhead = readAhead
-        self.failureWaitsItsTurn = failureWaitsItsTurn
-    }
-
-    @inlinable func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-        let outlet = PacedOutlet(receiver: .wrapping(subscriber), rule: .send, readAhead: readAhead)
-        outlet.connect(upstream, through: outlet.inlet) { value in
-            outlet.withTurn {
-                outlet.noteInput()
-                outlet.emit(value)
-            }
-            return .none
-        } onCompletion: { [failureWaitsItsTurn] completion in
-            outlet.withTurn { outlet.end(completion, isPatient: failureWaitsItsTurn) }
-        }
+    /// Asking visits every step upstream, so it is done again only now and then, in case a source has been replaced.
+    @usableFromInline mutating func noteValue(from inlet: Inlet) {
+        if values.isMultiple(of: Subscribers.Demand.window) { takingIsWork = inlet.takingIsWork }
+        values &+= 1
     }
 }

@@ -1,46 +1,99 @@
 import Synchronization
 
-/// Follows one upstream at a time, and carries the unmet demand and the mark from each to the next.
-@usableFromInline class Switcher<Output, Failure: Error>: JoinOutlet<Output, Failure>, @unchecked Sendable {
-    /// The demand that no upstream has answered. It grows under the lock, so that a switch counts each request once.
+/// Follows one upstream at a time, and carries the balance and the mark from each to the next.
+@usableFromInline final class Switcher<Output, Failure: Error>: Outlet<Output, Failure>, @unchecked Sendable {
+    /// Requested minus sent by all upstreams. It grows under the lock, so that a switch counts each request once.
     @usableFromInline let unmet: AtomicDemand
-    /// The lock guards it.
-    @usableFromInline @exclusivity(unchecked) final var current: Inlet?
+    @usableFromInline let sources: SourceCount
+    /// Its owner starts the next upstream, from a flat loop, however soon the last one has ended.
+    @usableFromInline let starter: Gate
 
-    @inlinable override init(receiver: Receiver<Output, Failure>) {
+    // The lock guards the rest.
+    @usableFromInline @exclusivity(unchecked) var current: Inlet?
+    /// What earlier upstreams sent ahead of the requests. The current one is not asked until that is paid.
+    @usableFromInline @exclusivity(unchecked) var debt: Int
+    /// What starts each of the upstreams to come. The next one is last.
+    @usableFromInline @exclusivity(unchecked) var upcoming: ContiguousArray<Callback<Switcher>>
+    /// Whether it plays the parts of a concatenation, and finishes after the last.
+    @usableFromInline let isConcatenation: Bool
+
+    @inlinable init(_ name: StaticString, receiver: Receiver<Output, Failure>, isConcatenation: Bool = false) {
         unmet = AtomicDemand()
-        super.init(receiver: receiver)
+        sources = SourceCount()
+        starter = Gate()
+        (debt, upcoming) = (0, [])
+        self.isConcatenation = isConcatenation
+        super.init(name, receiver: receiver)
     }
 
-    @usableFromInline override final func didRequest(_ added: Subscribers.Demand) {
-        let inlet = lock.withLock {
+    @usableFromInline override func didRequest(_ added: Subscribers.Demand) {
+        let (inlet, paid) = lock.withLock {
             unmet.add(added)
-            return current
+            let paid = min(debt, added.max ?? .max)
+            debt -= paid
+            return (current, paid)
         }
-        if let inlet { request(added, from: inlet) }
+        if let inlet { request(added - paid, from: inlet) }
+    }
+
+    @usableFromInline override func mark(_ mark: QueueMark) {
+        super.mark(mark)
+        passMark()
+    }
+
+    @usableFromInline override func discardState() { release(lock.withLock { exchange(&upcoming, with: []) }) }
+
+    @usableFromInline func passMark() {
+        guard var mark else { return }
+        let (inlet, isPrefix) = lock.withLock { (current, !upcoming.isEmpty) }
+        if isPrefix, !mark.keepsNewest { mark.isPrefix = true }
+        inlet?.send(mark)
     }
 
     /// Cancels the current upstream. Returns whether one was running.
-    @discardableResult @inlinable final func cancelCurrent() -> Bool {
+    @discardableResult @inlinable func cancelCurrent() -> Bool {
         lock.withLock { current.take() }?.close(cancelling: true) == true
     }
 
     /// Follows `upstream` in place of the current one, and gives it the unmet demand.
-    @inlinable @inline(__always) final func follow<Upstream: Publisher>(
+    @inlinable @inline(__always) func follow<Upstream: Publisher>(
         _ upstream: Upstream, onCompletion: @escaping (Subscribers.Completion<Upstream.Failure>) -> Void
     ) where Upstream.Output == Output {
         cancelCurrent()
-        let inlet = addInlet()
+        let inlet = addInlet(.end)
         lock.lock()
-        current = inlet
-        let demand = Subscribers.Demand(count: unmet.count)
+        let balance = unmet.balance
+        (current, debt) = (inlet, max(0, -balance))
         lock.unlock()
-        SwitcherFeeder(self, inlet: inlet, firstDemand: demand, onCompletion: onCompletion).connect(to: upstream)
+        if isMarked { passMark() }
+        SwitcherFeeder(self, inlet: inlet, firstDemand: .init(count: max(0, balance)), onCompletion: onCompletion)
+            .connect(to: upstream)
     }
 
     /// Follows `upstream` to the end of the stream.
-    @inlinable final func end<Upstream: Publisher<Output, Failure>>(following upstream: Upstream) {
+    @inlinable func end<Upstream: Publisher<Output, Failure>>(following upstream: Upstream) {
         follow(upstream) { self.send(completion: $0) }
+    }
+
+    /// Call it once more than `sources.start`, when no further upstreams will come.
+    @inlinable func sourceEnded(_ completion: Subscribers.Completion<Failure>) {
+        if sources.end(with: completion) { send(completion: completion) }
+    }
+
+    @inlinable func putFirst(_ start: Callback<Switcher>) { lock.withLock { if !isClosed { upcoming.append(start) } } }
+
+    /// Starts the next upstream, now or once the last start has returned. With none left, it finishes.
+    @inlinable func advance() {
+        starter.drain {
+            guard let start = lock.withLock({ upcoming.popLast() }) else { return send(completion: .finished) }
+            start.body(self)
+        }
+    }
+
+    /// Runs `attempt` as `advance` would.
+    @inlinable func restart(_ attempt: @escaping (Switcher) -> Void) {
+        putFirst(Callback(attempt))
+        advance()
     }
 }
 
@@ -66,7 +119,7 @@ import Synchronization
         let ownsGate = switcher.gate.enter()
         // Checked again inside the turn, so that a replaced upstream's value cannot follow its successor's.
         if !inlet.isClosed {
-            switcher.unmet.take()
+            switcher.unmet.spend()
             switcher.emit(input)
         }
         switcher.endTurn(ownsGate: ownsGate)
@@ -74,22 +127,4 @@ import Synchronization
     }
 
     @inlinable func accept(completion: Subscribers.Completion<Failure>) { onCompletion(completion) }
-}
-
-/// A switcher for any number of upstreams in a row. It starts each from a flat loop, however soon the last has ended.
-@usableFromInline class Sequencer<Output, Failure: Error>: Switcher<Output, Failure>, @unchecked Sendable {
-    @usableFromInline let steps: Gate
-    /// The lock guards it.
-    @usableFromInline @exclusivity(unchecked) final var nextStep: Job?
-
-    @inlinable override init(receiver: Receiver<Output, Failure>) {
-        steps = Gate()
-        super.init(receiver: receiver)
-    }
-
-    /// Runs `step` now, or after the step that is running.
-    @usableFromInline final func inLoop(_ step: Job) {
-        lock.withLock { nextStep = step }
-        steps.drain { lock.withLock { nextStep.take() }?.body() }
-    }
 }

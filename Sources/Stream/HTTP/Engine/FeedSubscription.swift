@@ -60,7 +60,7 @@ final class FeedSubscription<Message, Clock: Scheduler & Sendable> {
     }
 
     static func start(_ feed: Feed<Message>, on scheduler: Clock, for subscriber: some Subscriber<Output, FeedError>) {
-        let outlet = Outlet(subscriber)
+        let outlet = Outlet("feed", subscriber, role: .work)
         let loop = FeedLoop(scheduler: scheduler, endingWith: outlet)
         loop.install(step: FeedSubscription(feed: feed, loop: loop, outlet: outlet).step)
         outlet.onRequest { _, _ in loop.wake() }

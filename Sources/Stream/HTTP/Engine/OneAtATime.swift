@@ -9,19 +9,24 @@ struct OneAtATime<Upstream: Publisher, Work: Publisher>: Publisher where Work.Fa
     let makeWork: @Sendable (Upstream.Output) throws -> Work
 
     func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-        let switcher = Switcher(receiver: .wrapping(subscriber))
-        let inlet = Inlet(.end)
-        switcher.add(inlet)
-        let queued = Queued(upstream, readAhead: 0, failureWaitsItsTurn: false).tryMap(makeWork)
-        switcher.connect(queued, through: inlet, demand: .max(1)) { work in
-            switcher.sourceStarted()
-            switcher.follow(work) { completion in
-                switcher.sourceEnded(completion)
-                if completion.error == nil { switcher.request(.max(1), from: inlet) }
+        let switcher = Switcher("post", receiver: .wrapping(subscriber))
+        let lane = Lane<Upstream.Output, Upstream.Failure>(feeding: switcher, readAhead: 0)
+        lane.run(upstream) {
+            while switcher.sources.running == 0, switcher.appetite > 0, let value = lane.take() {
+                switcher.sources.start()
+                do {
+                    switcher.follow(try makeWork(value)) {
+                        switcher.sourceEnded($0)
+                        switcher.wake(lane)
+                    }
+                } catch {
+                    switcher.sourceEnded(.failure(error))
+                }
             }
-            return .none
-        } onCompletion: {
-            switcher.sourceEnded($0)
+            if let completion = lane.takeCompletion(failsAtOnce: true) {
+                switcher.sourceEnded(completion.mapError { $0 })
+            }
+            return switcher.sources.running == 0 && switcher.appetite > 0 ? 1 : 0
         }
     }
 }

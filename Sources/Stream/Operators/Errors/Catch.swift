@@ -40,7 +40,7 @@ extension Publishers {
 
         /// Attaches `subscriber`.
         @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            let switcher = Switcher(receiver: .wrapping(subscriber))
+            let switcher = Switcher("catch", receiver: .wrapping(subscriber))
             switcher.follow(upstream) { [handler] completion in
                 guard let error = completion.error else { return switcher.send(completion: .finished) }
                 switcher.end(following: handler(error))
@@ -75,7 +75,7 @@ extension Publishers {
 
         /// Attaches `subscriber`.
         @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            let switcher = Switcher(receiver: .wrapping(subscriber))
+            let switcher = Switcher("tryCatch", receiver: .wrapping(subscriber))
             switcher.follow(upstream) { [handler] completion in
                 guard let error = completion.error else { return switcher.send(completion: .finished) }
                 do {

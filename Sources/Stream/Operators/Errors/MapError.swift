@@ -78,10 +78,6 @@ extension Publishers {
 
         /// Attaches `subscriber`.
         @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            // The usual way to write one value that may fail keeps the light path of `Just`.
-            if Upstream.self == Just<Output>.self {
-                return subscriber.receive(only: unsafeBitCast(upstream, to: Just<Output>.self).output)
-            }
             upstream.subscribe(CompletionStage(subscriber) { _ in .finished })
         }
 

@@ -28,13 +28,13 @@ extension Publishers {
 
         /// Attaches `subscriber`.
         @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            attempt(with: Sequencer(receiver: .wrapping(subscriber)), retriesLeft: retries ?? -1)
+            attempt(with: Switcher("retry", receiver: .wrapping(subscriber)), retriesLeft: retries ?? -1)
         }
 
-        @inlinable func attempt(with sequencer: Sequencer<Output, Failure>, retriesLeft: Int) {
-            sequencer.follow(upstream) { completion in
-                guard completion.error != nil, retriesLeft != 0 else { return sequencer.send(completion: completion) }
-                sequencer.inLoop(Job { attempt(with: sequencer, retriesLeft: retriesLeft > 0 ? retriesLeft - 1 : -1) })
+        @inlinable func attempt(with switcher: Switcher<Output, Failure>, retriesLeft: Int) {
+            switcher.follow(upstream) { completion in
+                guard completion.error != nil, retriesLeft != 0 else { return switcher.send(completion: completion) }
+                switcher.restart { attempt(with: $0, retriesLeft: retriesLeft > 0 ? retriesLeft - 1 : -1) }
             }
         }
     }

@@ -12,23 +12,23 @@ extension Publisher {
     public func retry<Signal: Publisher>(when signal: @escaping @Sendable (_ error: Failure, _ attempt: Int) -> Signal)
         -> AnyPublisher<Output, Failure>
     {
-        AnyPublisher(attach: { attempt(1, with: Sequencer(receiver: $0.receiver), retryingWhen: signal) })
+        AnyPublisher(attach: { attempt(1, with: Switcher("retry", receiver: $0.receiver), retryingWhen: signal) })
     }
 
     @inlinable func attempt<Signal: Publisher>(
-        _ number: Int, with sequencer: Sequencer<Output, Failure>,
+        _ number: Int, with switcher: Switcher<Output, Failure>,
         retryingWhen signal: @escaping (Failure, Int) -> Signal
     ) {
-        sequencer.follow(self) { completion in
-            guard let error = completion.error else { return sequencer.send(completion: .finished) }
-            let inlet = sequencer.addInlet(.end)
-            sequencer.connect(signal(error, number), through: inlet, demand: .max(1)) { _ in
+        switcher.follow(self) { completion in
+            guard let error = completion.error else { return switcher.send(completion: .finished) }
+            let inlet = switcher.addInlet(.end)
+            switcher.connect(signal(error, number), through: inlet, demand: .max(1)) { _ in
                 if inlet.close(cancelling: true) {
-                    sequencer.inLoop(Job { attempt(number + 1, with: sequencer, retryingWhen: signal) })
+                    switcher.restart { attempt(number + 1, with: $0, retryingWhen: signal) }
                 }
                 return .none
             } onCompletion: {
-                sequencer.send(completion: .failure($0.error.flatMap { $0 as? Failure } ?? error))
+                switcher.send(completion: .failure($0.error.flatMap { $0 as? Failure } ?? error))
             }
         }
     }

@@ -32,24 +32,22 @@ extension Publishers {
 
         /// Attaches `subscriber`.
         @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            let sequencer = Sequencer(receiver: .wrapping(subscriber))
-            let backoff = Backoff(policy, on: scheduler, endingWith: sequencer)
-            attempt(with: sequencer, backoff: backoff)
+            let switcher = Switcher("retry", receiver: .wrapping(subscriber))
+            let backoff = Backoff(policy, on: scheduler, endingWith: switcher)
+            attempt(with: switcher, backoff: backoff)
         }
 
-        @inlinable func attempt(with sequencer: Sequencer<Output, Failure>, backoff: Backoff<Context>) {
+        @inlinable func attempt(with switcher: Switcher<Output, Failure>, backoff: Backoff<Context>) {
             let counted = Publishers.Map(
                 upstream: upstream,
                 transform: assumingSendable { value in
                     backoff.failures.inARow = 0
                     return value
                 })
-            sequencer.follow(counted) { completion in
-                let retry = Job { attempt(with: sequencer, backoff: backoff) }
-                if let error = completion.error, backoff.wait(after: error, then: { sequencer.inLoop(retry) }) {
-                    return
-                }
-                sequencer.send(completion: completion)
+            switcher.follow(counted) { completion in
+                let retry = { switcher.restart { attempt(with: $0, backoff: backoff) } }
+                if let error = completion.error, backoff.wait(after: error, then: retry) { return }
+                switcher.send(completion: completion)
             }
         }
     }

@@ -1,8 +1,9 @@
 extension Publisher {
     /// Makes a publisher of each value, and runs them one after another.
     ///
-    /// - Demand: a source that can wait is read at most 32 values ahead, so it may be endless. The values of one that
-    ///   cannot are queued without limit; `flatMap(maxPublishers: .max(1))` lets it drop them instead.
+    /// - Demand: a sequence is read at most 32 values ahead, so it may be endless. A channel, feed, file or async
+    ///   sequence is read only when the value can start. The values of a source that cannot wait are queued without
+    ///   limit; `flatMap(maxPublishers: .max(1))` lets it drop them instead.
     /// - Completion: finishes after the last inner publisher. Any failure ends it at once, and discards the queue.
     @_disfavoredOverload @preconcurrency @inlinable public func concatMap<P: Publisher>(
         _ transform: @escaping @Sendable (Output) -> P
@@ -53,8 +54,16 @@ extension Publishers {
 
         /// Attaches `subscriber`.
         @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            let queued = Queued(upstream, failureWaitsItsTurn: false)
-            FlatMap(upstream: queued, maxPublishers: .max(1), transform: transform).subscribe(subscriber)
+            let merger = Merger("concatMap", receiver: .wrapping(subscriber))
+            let lane = Lane<Upstream.Output, Failure>(feeding: merger)
+            merger.supplier = lane
+            lane.run(upstream) { [transform] in
+                while merger.sources.running == 0, merger.isInStep, let value = lane.take() {
+                    merger.merge(transform(value))
+                }
+                if let completion = lane.takeCompletion(failsAtOnce: true) { merger.sourceEnded(completion) }
+                return merger.sources.running == 0 && merger.appetite > 0 ? 1 : 0
+            }
         }
     }
 }

@@ -21,11 +21,17 @@ extension Publisher {
     }
 
     /// Starts with `publisher`, and subscribes to the upstream once that has finished.
+    ///
+    /// What a live upstream sends until then is missed. Before a step that queues, such as `concatMap`, an array goes
+    /// whole and at once, so nothing is. Any other prefix is read only as fast as that step works, 32 values ahead.
     @inlinable public func prepend<P: Publisher<Output, Failure>>(_ publisher: P) -> Publishers.Concatenate<P, Self> {
         Publishers.Concatenate(prefix: publisher, suffix: self)
     }
 
     /// Starts with `elements`, and then subscribes to the upstream.
+    ///
+    /// What a live upstream sends until then is missed. Before a step that queues, such as `concatMap`, an array goes
+    /// whole and at once, so nothing is. Any other sequence is read only as fast as that step works, 32 values ahead.
     @inlinable public func prepend<S: Sequence<Output>>(_ elements: S)
         -> Publishers.Concatenate<Publishers.Sequence<S, Failure>, Self>
     {
@@ -62,8 +68,8 @@ extension Publishers {
 
         /// Attaches `subscriber`.
         @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            guard let host = Concatenation.host(of: subscriber) else {
-                let concatenation = Concatenation(receiver: .wrapping(subscriber))
+            guard let host = Switcher.host(of: subscriber) else {
+                let concatenation = Switcher("append", receiver: .wrapping(subscriber), isConcatenation: true)
                 concatenation.putFirst(suffix)
                 return concatenation.play(prefix)
             }
@@ -78,44 +84,19 @@ extension Publishers.Concatenate: Sendable where Prefix: Sendable, Suffix: Senda
 
 extension Publishers.Concatenate: Equatable where Prefix: Equatable, Suffix: Equatable {}
 
-/// Plays publishers one after another.
-///
-/// A part that is itself a concatenation hands its own parts over, so that jobs folded with `append` run from one flat list.
-@usableFromInline final class Concatenation<Output, Failure: Error>: Sequencer<Output, Failure>, @unchecked Sendable {
-    /// The next one is last. The lock guards them.
-    @usableFromInline @exclusivity(unchecked) var parts: ContiguousArray<Callback<Concatenation>>
-
-    @inlinable override init(receiver: Receiver<Output, Failure>) {
-        parts = []
-        super.init(receiver: receiver)
-    }
-
+// A part that is itself a concatenation hands its own parts over, so that jobs folded with `append` run from one flat list.
+extension Switcher {
     /// The concatenation that `subscriber` is waiting to feed, if it is the subscriber of a part.
-    @inlinable @inline(__always) static func host(of subscriber: some Subscriber<Output, Failure>) -> Concatenation? {
-        guard let feeder = subscriber.revealed(as: SwitcherFeeder<Output, Failure, Failure>.self),
-            feeder.inlet.isWaiting
-        else { return nil }
-        return feeder.switcher as? Concatenation
+    @inlinable @inline(__always) static func host(of subscriber: some Subscriber<Output, Failure>) -> Switcher? {
+        guard let feeder = subscriber.revealed(as: SwitcherFeeder<Output, Failure, Failure>.self) else { return nil }
+        return feeder.inlet.isWaiting && feeder.switcher.isConcatenation ? feeder.switcher : nil
     }
 
     @inlinable @inline(__always) func putFirst<Part: Publisher<Output, Failure>>(_ part: Part) {
-        let start = Callback<Concatenation> { $0.play(part) }
-        lock.withLock { if !isClosed { parts.append(start) } }
+        putFirst(Callback { $0.play(part) })
     }
 
     @inlinable @inline(__always) func play<Part: Publisher<Output, Failure>>(_ part: Part) {
         follow(part) { if $0.error == nil { self.advance() } else { self.send(completion: $0) } }
     }
-
-    @inlinable func advance() {
-        inLoop(
-            Job {
-                guard let next = self.lock.withLock({ self.parts.popLast() }) else {
-                    return self.send(completion: .finished)
-                }
-                next.body(self)
-            })
-    }
-
-    @usableFromInline override func discardState() { release(lock.withLock { exchange(&parts, with: []) }) }
 }

@@ -1,3 +1,5 @@
+import Synchronization
+
 extension Publisher {
     /// Publishes each value, and then all that it leads to, depth first. `next` returns nil where a value leads nowhere.
     ///
@@ -14,58 +16,67 @@ extension Publisher {
     > {
         AnyPublisher(attach: { subscriber in
             let expander = Expander<Output, Failure>(receiver: subscriber.receiver)
-            expander.follow(self, through: expander.addLevel().inlet, next: next)
+            expander.open()
+            expander.follow(self, as: expander.withTurn { expander.addLevel() }, next: next)
         })
     }
 }
 
-/// The publishers that one `expand` is inside of. Only the innermost is asked for a value. The gate guards them.
+/// The publishers that one `expand` is inside of, each behind a lane. Only the innermost is taken from.
 @usableFromInline final class Expander<Output, Failure: Error>: Outlet<Output, Failure>, @unchecked Sendable {
-    /// `subscribe` is there until the first request.
-    @usableFromInline typealias Level = (inlet: Inlet, subscribe: Errand?)
+    /// `subscribe` is there until a value is wanted of it.
+    @usableFromInline typealias Level = (lane: Lane<Output, Failure>, subscribe: Errand?)
 
+    /// The gate guards them.
     @usableFromInline @exclusivity(unchecked) var levels: [Level]
+    @usableFromInline let hasNewDemand: Atomic<Bool>
 
     @inlinable init(receiver: Receiver<Output, Failure>) {
         levels = []
-        super.init(receiver: receiver, honoursMark: false)
+        hasNewDemand = Atomic(false)
+        super.init("expand", receiver: receiver)
     }
 
-    @inlinable func addLevel(subscribingWith subscribe: ((Inlet) -> Void)? = nil) -> Level {
-        let inlet = addInlet(.end)
-        let level = (inlet, subscribe.map { subscribe in Errand { subscribe(inlet) } })
-        levels.append(level)
-        return level
+    @inlinable func addLevel() -> Lane<Output, Failure> {
+        let lane = Lane<Output, Failure>(feeding: self, readAhead: min(reserve, Subscribers.Demand.window))
+        levels.append((lane, nil))
+        return lane
     }
 
     @inlinable func follow<P: Publisher<Output, Failure>>(
-        _ source: some Publisher<Output, Failure>, through inlet: Inlet, next: @escaping (Output) -> P?
+        _ source: some Publisher<Output, Failure>, as lane: Lane<Output, Failure>, next: @escaping (Output) -> P?
     ) {
-        connect(Queued(source, readAhead: 0, failureWaitsItsTurn: true), through: inlet) { value in
+        lane.connect(source) {
             self.withTurn {
-                self.emit(value)
-                if !self.isClosed, let child = next(value) {
-                    _ = self.addLevel { self.follow(child, through: $0, next: next) }
+                while self.levels.last?.lane === lane, self.demand.count > 0, let value = lane.take() {
+                    self.emit(value)
+                    guard !self.isClosed, let child = next(value) else { continue }
+                    let level = self.addLevel()
+                    self.levels[self.levels.count - 1].subscribe = Errand { self.follow(child, as: level, next: next) }
+                    self.descend()
                 }
-                inlet.noteArrival()
-                self.needsDrain = true
-            }
-            return .none
-        } onCompletion: { completion in
-            self.withTurn {
-                if let index = self.levels.lastIndex(where: { $0.inlet === inlet }) { self.levels.remove(at: index) }
-                if completion.error != nil || self.levels.isEmpty { self.end(completion) }
-                self.needsDrain = true
+                // A failure waits only behind values that are next in line.
+                if let completion = lane.takeCompletion(failsAtOnce: self.levels.last?.lane !== lane) {
+                    if let index = self.levels.lastIndex(where: { $0.lane === lane }) { self.levels.remove(at: index) }
+                    if completion.error != nil || self.levels.isEmpty { self.end(completion) } else { self.descend() }
+                }
+                return self.levels.last?.lane === lane && self.appetite > 0 ? 1 : 0
             }
         }
     }
 
-    @usableFromInline override func didRequest(_ added: Subscribers.Demand) { resume() }
-
-    @usableFromInline override func refill() {
-        guard surplus < 0, let inlet = levels.last?.inlet, order(upTo: 1, from: inlet, inBulk: false) else { return }
-        if let subscribe = levels[levels.count - 1].subscribe.take() { afterTurn(run: subscribe) }
+    /// Has the innermost level subscribed to or taken from, if a value is wanted. Call it inside a turn.
+    @usableFromInline func descend() {
+        guard demand.count > 0, let lane = levels.last?.lane else { return }
+        afterTurn(request: .max(1), from: levels[levels.count - 1].subscribe.take() ?? lane)
     }
+
+    @usableFromInline override func didRequest(_ added: Subscribers.Demand) {
+        hasNewDemand.store(true, ordering: .releasing)
+        resume()
+    }
+
+    @usableFromInline override func refill() { if hasNewDemand.exchange(false, ordering: .acquiring) { descend() } }
 
     @usableFromInline override func discardState() { release(exchange(&levels, with: [])) }
 }

@@ -2,8 +2,9 @@ extension Publisher {
     /// Makes a publisher of each value, and merges them.
     ///
     /// - Demand: the upstream is asked for `maxPublishers` values, and for one more as each inner publisher finishes,
-    ///   unless a backlog of results waits for demand. A subject drops what it sends while all slots are busy;
-    ///   `concatMap` queues it. The inner publishers are asked as in `merge(with:)`.
+    ///   unless over 32 results wait for demand. A channel, feed, file or async sequence is asked again only when a
+    ///   result is wanted. A subject drops what it sends while all slots are busy; `concatMap` queues it. The inner
+    ///   publishers are asked as in `merge(with:)`.
     /// - Completion: finishes when the upstream and all inner publishers have. Any failure cancels the rest.
     @preconcurrency @inlinable public func flatMap<P: Publisher>(
         maxPublishers: Subscribers.Demand = .unlimited, _ transform: @escaping @Sendable (Output) -> P
@@ -60,7 +61,8 @@ extension Publishers {
         /// Attaches `subscriber`.
         @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             let inlet = Inlet(.end)
-            let merger = Merger(receiver: .wrapping(subscriber), supplier: maxPublishers == .unlimited ? nil : inlet)
+            let merger = Merger("flatMap", receiver: .wrapping(subscriber))
+            if maxPublishers != .unlimited { merger.supplier = inlet }
             merger.add(inlet)
             merger.open()
             merger.connect(upstream, through: inlet, demand: maxPublishers) { [transform] value in

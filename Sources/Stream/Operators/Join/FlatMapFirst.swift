@@ -36,10 +36,10 @@ extension Publisher {
     @inlinable func followFirst<P: Publisher>(_ transform: @escaping (Output) -> P) -> AnyPublisher<P.Output, Failure>
     where P.Failure == Failure {
         AnyPublisher(attach: { subscriber in
-            let switcher = Switcher(receiver: subscriber.receiver)
+            let switcher = Switcher("flatMapFirst", receiver: subscriber.receiver)
             switcher.consume(self) { value in
-                guard !switcher.hasRunningSource else { return .none }
-                switcher.sourceStarted()
+                guard switcher.sources.running == 0 else { return .none }
+                switcher.sources.start()
                 switcher.follow(transform(value)) { switcher.sourceEnded($0) }
                 return .none
             } onCompletion: {

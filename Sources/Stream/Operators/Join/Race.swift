@@ -35,7 +35,7 @@ extension Publishers {
         /// Attaches `subscriber`.
         @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             guard !publishers.isEmpty else { return subscriber.receiveOnly(.finished) }
-            let outlet = Outlet(subscriber)
+            let outlet = Outlet("race", subscriber)
             let contest = Contest(count: publishers.count, in: outlet)
             for (index, publisher) in publishers.enumerated() {
                 outlet.connect(publisher, through: contest.inlets[index]) {

@@ -43,9 +43,9 @@ extension Publishers {
 
         /// Attaches `subscriber`.
         @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            let switcher = Switcher(receiver: .wrapping(subscriber))
+            let switcher = Switcher("switchToLatest", receiver: .wrapping(subscriber))
             switcher.consume(upstream) { publisher in
-                switcher.sourceStarted()
+                switcher.sources.start()
                 if switcher.cancelCurrent() { switcher.sourceEnded(.finished) }
                 switcher.follow(publisher) { switcher.sourceEnded($0) }
                 return .none

@@ -63,7 +63,7 @@ extension Publishers {
 
         /// Attaches `subscriber`.
         @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            let outlet = Outlet(subscriber)
+            let outlet = Outlet("withLatestFrom", subscriber)
             let inlet = outlet.addForwardingInlet()
             let latest = Locked<Other.Output?>(nil)
             outlet.consume(other) { value in
@@ -102,7 +102,7 @@ extension Publishers {
 
         /// Attaches `subscriber`.
         @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            let outlet = Outlet(subscriber)
+            let outlet = Outlet("sample", subscriber)
             let latest = Locked<Output?>(nil)
             outlet.consume(upstream) { value in
                 latest.exchange(value)

@@ -2,7 +2,8 @@ extension Publisher {
     /// Holds up to `size` values that the subscriber has not asked for yet.
     ///
     /// - Demand: as `prefetch` says. When the buffer is full, `whenFull` drops a value or fails the stream.
-    /// - Completion: a finish follows the held values; a failure discards those that have not been requested.
+    /// - Completion: a finish follows the held values, and so does the failure of a full buffer. The upstream's failure
+    ///   discards those that have not been requested.
     @inlinable public func buffer(
         size: Int, prefetch: Publishers.PrefetchStrategy, whenFull: Publishers.BufferingStrategy<Failure>
     ) -> Publishers.Buffer<Self> {
@@ -60,15 +61,12 @@ extension Publishers {
         /// Attaches `subscriber`.
         @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             require(size >= 0, "buffer needs a size of zero or more, not \(size)")
-            // A buffer is there to set a bound, so the mark ends here.
-            let outlet = Outlet(subscriber, honoursMark: false)
-            // With no room to keep full, only the subscriber's own demand can be passed on.
-            let inlet = prefetch == .keepFull && size == 0 ? outlet.addForwardingInlet() : outlet.addInlet()
-            let creditor = prefetch == .keepFull && size > 0 ? inlet : nil
-            outlet.connect(upstream, through: inlet, demand: prefetch == .keepFull ? .max(size) : .unlimited) {
-                [size, whenFull] value in
-                let renewal = outlet.send(value, from: creditor, holdingAtMost: size, whenFull: whenFull)
-                return creditor == nil ? .none : renewal
+            let room = prefetch == .keepFull ? size : .max
+            let outlet = PacedOutlet("buffer", receiver: .wrapping(subscriber), role: .bound, room: room)
+            outlet.open()
+            outlet.resume()
+            outlet.connect(upstream, through: outlet.inlet) { [size, whenFull] value in
+                outlet.use { outlet.emit(value, holdingAtMost: size, whenFull: whenFull) }
             } onCompletion: {
                 outlet.send(completion: $0)
             }
@@ -79,19 +77,15 @@ extension Publishers {
 extension Publishers.Buffer: Sendable where Upstream: Sendable {}
 
 extension Outlet {
-    /// Sends `value` into a buffer of `size`. Returns the demand to give back, as `emit` does.
-    @discardableResult @inlinable @inline(__always) func send(
-        _ value: Output, from creditor: Inlet? = nil, holdingAtMost size: Int,
-        whenFull: Publishers.BufferingStrategy<Failure>
-    ) -> Subscribers.Demand {
-        withTurn {
-            guard surplus >= size, !isMarked else { return emit(value, from: creditor) }
-            switch whenFull {
-            case .dropNewest: break
-            case .dropOldest: emit(value, keepingNewest: size)
-            case .customError(let makeError): if !hasEnded { end(.failure(makeError())) }
-            }
-            return .none
+    /// Emits `value` into a buffer of `size`. Call it inside a turn.
+    @inlinable @inline(__always) func emit(
+        _ value: Output, holdingAtMost size: Int, whenFull: Publishers.BufferingStrategy<Failure>
+    ) {
+        guard demand.balance <= -size, !overdraws, !isClosed else { return emit(value) }
+        switch whenFull {
+        case .dropNewest: didDrop(value)
+        case .dropOldest: emit(value, keepingNewest: size)
+        case .customError(let makeError): if phase == .flowing { end(.failure(makeError()), isPatient: true) }
         }
     }
 }

@@ -7,7 +7,8 @@ extension Publisher {
     /// there are keys, stops the whole stream once it is full. Allow a slot for each key, close idle groups, or pass
     /// `whenUnclaimed` to fail with its error instead. It also fails when `bufferSize` groups are waiting for demand.
     ///
-    /// A group that is cancelled, or released with no subscriber, discards what it holds. Its key's next value opens a new one.
+    /// When a group is cancelled, the values that it has not delivered, and its key's later ones, go to a new group. One
+    /// that is released with no subscriber stays open, and discards its key's values.
     ///
     /// - Demand: a source that can wait is read 32 values at a time, and not while any group holds `bufferSize` values, or
     ///   that many groups wait. The values of one that cannot are queued without limit.
@@ -23,7 +24,8 @@ extension Publisher {
 
     /// Like `grouped(bufferSize:whenUnclaimed:by:)`, but a group finishes once it has had no value for `idleTimeout`.
     ///
-    /// Memory then follows the keys that are in use. A key that comes back opens a new group.
+    /// Memory then follows the keys that are in use. A key that comes back opens a new group. A group is not idle while it
+    /// holds values or its subscriber is busy with one, so a key never runs twice at once.
     @_disfavoredOverload @preconcurrency @inlinable public func grouped<Key: Hashable, S: Scheduler>(
         idleTimeout: S.SchedulerTimeType.Stride, scheduler: S, bufferSize: Int = 32,
         whenUnclaimed: (@Sendable (Key) -> Failure)? = nil, by key: @escaping @Sendable (Output) -> Key
@@ -76,7 +78,7 @@ public struct GroupedPublisher<Key, Output, Failure: Error>: Publisher {
             self.group = group
         }
 
-        deinit { if group.claim() { group.first.cancel() } }
+        deinit { if group.claim(as: .ignored) { group.first.cancel() } }
     }
 
     /// What the values have in common.

@@ -36,7 +36,7 @@ extension Publishers {
 
         /// Attaches `subscriber`.
         @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            let outlet = Outlet(subscriber)
+            let outlet = Outlet("prefix(untilOutputFrom:)", subscriber)
             let inlet = outlet.addForwardingInlet()
             outlet.connect(other, through: outlet.addInlet(.end), demand: .max(1)) { _ in
                 outlet.finish(with: nil)
@@ -78,7 +78,7 @@ extension Publishers {
 
         /// Attaches `subscriber`.
         @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            let outlet = Outlet(subscriber)
+            let outlet = Outlet("drop(untilOutputFrom:)", subscriber)
             let inlet = outlet.addForwardingInlet()
             let trigger = outlet.addInlet(.end)
             let isTriggered = Locked(false)

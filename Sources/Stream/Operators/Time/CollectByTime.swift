@@ -57,28 +57,29 @@ extension Publishers {
                 case .byTimeOrCount(let scheduler, let interval, let count): (scheduler, interval, count)
                 }
             require(interval > .zero && count ?? 1 > 0, "collect needs an interval and a count above zero")
-            let outlet = ScheduledOutlet(subscriber, on: scheduler, options: options)
-            let inlet = outlet.addInlet(.send)
-            let batches = Locked(Batches<Upstream.Output>(count: count))
+            let outlet = ScheduledOutlet("collect", subscriber, on: scheduler, options: options)
+            let inlet = outlet.addInlet(.end)
+            let batches = Locked(Batches<Upstream.Output>(count: count, from: inlet))
             let flush = Job {
-                outlet.withTurn { while let values = batches.withLock({ $0.ready.popFirst() }) { outlet.emit(values) } }
-                inlet.request(batches.withLock { $0.order() })
+                outlet.withTurn {
+                    while let values = batches.withLock({ $0.ready.popFirst() }) {
+                        outlet.emit(values)
+                        batches.withLock { $0.unsent -= 1 }
+                    }
+                }
+                outlet.request(batches.withLock { $0.order(for: outlet) }, from: inlet)
             }
             let timer = scheduler.schedule(
                 after: scheduler.now.advanced(by: interval), interval: interval, tolerance: scheduler.minimumTolerance,
                 options: options
             ) {
-                batches.withLock { if $0.demand > 0 || outlet.isMarked { $0.cut(onCredit: false) } }
+                batches.withLock { if outlet.demand.count > $0.unsent || outlet.overdraws { $0.cut() } }
                 flush.body()
             }
             outlet.onClose(timer.cancel)
-            outlet.onRequest { junction, added in
-                junction.request(batches.withLock { $0.order(adding: added) }, from: inlet)
-            }
+            outlet.openAndQueue(from: inlet, inputsPerValue: count ?? 1) { batches.withLock { $0.order(for: outlet) } }
             outlet.connect(upstream, through: inlet) { value in
-                let (isFirstReady, more) = batches.withLock {
-                    ($0.append(value, onCredit: !outlet.isMarked), $0.order())
-                }
+                let (isFirstReady, more) = batches.withLock { ($0.append(value), $0.order(for: outlet)) }
                 if isFirstReady { outlet.schedule(flush.body) }
                 return more
             } onCompletion: { completion in
@@ -98,62 +99,49 @@ where
     Context.SchedulerOptions: Sendable
 {}
 
-/// The arrays of one `collect` by time, and what they need from the upstream.
+/// The arrays of one `collect` by time. Its lock also guards the inlet's credit.
 @usableFromInline struct Batches<Element> {
     @usableFromInline let count: Int?
+    @usableFromInline let inlet: Inlet
     @usableFromInline var values: [Element]
     /// The arrays that are on their way to the scheduler.
     @usableFromInline var ready: RingBuffer<[Element]>
-    /// The arrays that the subscriber has asked for and that have not been cut.
-    @usableFromInline var demand: Subscribers.Demand
-    /// The full arrays that wait for a request.
-    @usableFromInline var cutAhead: Subscribers.Demand
-    /// The values that the upstream has been asked for and has not sent.
-    @usableFromInline var onOrder: Subscribers.Demand
+    /// The arrays that have been cut, and that the outlet's balance does not know of yet.
+    @usableFromInline var unsent: Int
 
-    @inlinable init(count: Int?) {
-        self.count = count
-        (values, ready) = ([], RingBuffer())
-        (demand, cutAhead, onOrder) = (.none, .none, .none)
+    @inlinable init(count: Int?, from inlet: Inlet) {
+        (self.count, self.inlet) = (count, inlet)
+        (values, ready, unsent) = ([], RingBuffer(), 0)
     }
 
     /// Returns whether the scheduler must be told of a full array.
-    @inlinable mutating func append(_ value: Element, onCredit: Bool) -> Bool {
+    @inlinable mutating func append(_ value: Element) -> Bool {
         values.append(value)
-        onOrder -= 1
+        inlet.noteUse()
         guard values.count == count else { return false }
-        cut(onCredit: onCredit)
+        cut()
         return ready.count == 1
     }
 
-    /// With `onCredit`, an array that finds no demand uses up a later request.
-    @inlinable mutating func cut(onCredit: Bool) {
+    @inlinable mutating func cut() {
         guard !values.isEmpty else { return }
-        if demand > 0 { demand -= 1 } else if onCredit { cutAhead += 1 }
+        unsent += 1
         ready.append(exchange(&values, with: []))
     }
 
     /// Returns the values that are discarded.
     @inlinable mutating func close(keepingRest: Bool) -> [Element] {
-        if keepingRest { cut(onCredit: false) }
+        if keepingRest { cut() }
         return exchange(&values, with: [])
     }
 
     /// What to ask the upstream for now.
-    @inlinable mutating func order(adding added: Subscribers.Demand = .none) -> Subscribers.Demand {
-        if added != .none {
-            demand += added - cutAhead
-            cutAhead -= added
+    @inlinable func order(for outlet: Junction) -> Subscribers.Demand {
+        let (wanted, window) = (outlet.demand.balance.plus(-unsent), Subscribers.Demand.window)
+        guard wanted > 0 else { return .none }
+        if let count {
+            return inlet.topUp(to: min(wanted, outlet.reserve + window - unsent).times(count).plus(-values.count))
         }
-        let window = Subscribers.Demand.max(Subscribers.Demand.window)
-        let wanted =
-            if let count {
-                min(demand, window - ready.count) * count - values.count
-            } else {
-                demand == .unlimited || demand == .none ? demand : window
-            }
-        let more = onOrder == .unlimited ? .none : wanted - onOrder
-        onOrder += more
-        return more
+        return inlet.topUp(to: wanted == .max ? .max : outlet.reserve + (wanted > outlet.reserve ? window : 0))
     }
 }

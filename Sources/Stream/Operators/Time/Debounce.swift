@@ -71,7 +71,7 @@ extension Publishers {
 
         /// Attaches `subscriber`.
         @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            let outlet = ScheduledOutlet(subscriber, on: scheduler, options: options)
+            let outlet = ScheduledOutlet("debounce", subscriber, on: scheduler, options: options)
             let waiting = Locked<(value: Output, due: Context.SchedulerTimeType, since: Context.SchedulerTimeType)?>(
                 nil)
             let alarm = Alarm(on: scheduler, options: options, endingWith: outlet) { [maximumWait] alarm, time in

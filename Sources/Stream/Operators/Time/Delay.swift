@@ -45,7 +45,7 @@ extension Publishers {
 
         /// Attaches `subscriber`.
         @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            let outlet = ScheduledOutlet(subscriber, on: scheduler, options: options)
+            let outlet = ScheduledOutlet("delay", subscriber, on: scheduler, options: options)
             let waiting = Locked(
                 RingBuffer<(due: Context.SchedulerTimeType, event: Subscribers.Event<Output, Failure>)>())
             // One alarm serves the whole queue. Whoever puts an event at its head sets it.

@@ -4,44 +4,41 @@ extension Publisher {
     ///     upstream  -abc----------d|
     ///     pace      -a---b---c----d|
     ///
-    /// - Demand: a source that can wait is read at most 32 values ahead. The values of one that cannot are queued without
-    ///   limit; put a dropping `buffer` before it to set one.
+    /// - Demand: a sequence is read one value ahead, and a channel, feed, file or async sequence only when the value can
+    ///   go out. The values of a source that cannot wait are queued without limit; a dropping `buffer` before it sets one.
     /// - Completion: follows the queued values, a failure too.
     @_disfavoredOverload @preconcurrency @inlinable public func pace<S: Scheduler>(
         every interval: S.SchedulerTimeType.Stride, scheduler: S, options: S.SchedulerOptions? = nil
     ) -> AnyPublisher<Output, Failure> where Output: Sendable {
         require(interval >= .zero, "pace needs an interval of zero or more, not \(interval)")
         return AnyPublisher(attach: { subscriber in
-            let outlet = ScheduledOutlet(subscriber, on: scheduler, options: options)
-            let (inlet, mailbox) = (outlet.addInlet(.end), outlet.addMailbox())
-            // A value is taken from the queue only when it can go out, so that a slow subscriber causes no burst.
-            let isRested = Locked(true)
-            func takeNext() {
-                if isRested.withLock({ outlet.demand.count > 0 && exchange(&$0, with: false) }) {
-                    inlet.request(.max(1))
-                }
-            }
+            let outlet = ScheduledOutlet("pace", subscriber, on: scheduler, options: options)
+            let lane = Lane<Output, Failure>(feeding: outlet, readAhead: 1)
+            let pace = Locked(Pace.rested)
             let alarm = Alarm(on: scheduler, options: options, endingWith: outlet) { _, _ in
-                isRested.exchange(true)
-                takeNext()
+                pace.exchange(.rested)
+                lane.resume()
             }
-            func post(_ event: Subscribers.Event<Output, Failure>) {
-                guard mailbox.post(event) else { return }
-                outlet.schedule {
-                    mailbox.drain { event in
+            lane.run(self) {
+                // A value is taken only when it can go out, so that a slow subscriber causes no burst.
+                if pace.withLock({ $0 == .rested }), outlet.demand.count > 0, let value = lane.take() {
+                    pace.exchange(.sending)
+                    outlet.schedule {
                         let rested = scheduler.now.advanced(by: interval)
-                        outlet.withTurn { outlet.emit(event) }
+                        outlet.send(value)
+                        pace.exchange(.resting)
                         alarm.ring(by: rested)
+                        lane.resume()
                     }
                 }
-            }
-            outlet.onRequest { _, _ in takeNext() }
-            outlet.connect(Queued(self, readAhead: 1, failureWaitsItsTurn: true), through: inlet) { value in
-                post(.value(value))
-                return .none
-            } onCompletion: {
-                post(.completion($0))
+                let now = pace.withLock { $0 }
+                if now != .sending, let end = lane.takeCompletion() { outlet.schedule { outlet.send(completion: end) } }
+                return now == .rested && outlet.appetite > 0 ? 1 : 0
             }
         })
     }
+}
+
+@usableFromInline @frozen enum Pace {
+    case rested, sending, resting
 }

@@ -36,7 +36,7 @@ extension Publishers {
 
         /// Attaches `subscriber`.
         @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            let outlet = ScheduledOutlet(subscriber, on: scheduler, options: options)
+            let outlet = ScheduledOutlet("receive(on:)", subscriber, on: scheduler, options: options)
             // With nothing to wait for, the values need no mailbox.
             guard Context.self != ImmediateScheduler.self else {
                 return outlet.connect(upstream, through: outlet.addForwardingInlet()) {

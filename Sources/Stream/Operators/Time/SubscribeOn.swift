@@ -35,7 +35,7 @@ extension Publishers {
 
         /// Attaches `subscriber`.
         @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            let outlet = Outlet(subscriber)
+            let outlet = Outlet("subscribe(on:)", subscriber)
             let calls = ScheduledCalls(for: outlet) { [scheduler, options] in scheduler.schedule(options: options, $0) }
             outlet.open()
             calls.subscribe { [upstream] in
@@ -76,7 +76,9 @@ where Upstream: Sendable, Context: Sendable, Context.SchedulerOptions: Sendable 
         post { self.pending.exchange(nil)?.body() }
     }
 
-    @usableFromInline override func mark() { post(inlet.mark) }
+    @usableFromInline override var takingIsWork: Bool { inlet.takingIsWork }
+
+    @usableFromInline override func mark(_ mark: QueueMark) { post { self.inlet.mark(mark) } }
 
     @usableFromInline override func cancel() {
         isCancelled.store(true, ordering: .sequentiallyConsistent)

@@ -46,7 +46,7 @@ extension Publishers {
 
         /// Attaches `subscriber`.
         @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            let outlet = ScheduledOutlet(subscriber, on: scheduler, options: nil)
+            let outlet = ScheduledOutlet("throttle", subscriber, on: scheduler, options: nil)
             let window = Locked<Window>((nil, nil, nil))
             let emit = Job { [scheduler, interval] in
                 let opensAt = scheduler.now.advanced(by: interval)

@@ -47,14 +47,16 @@ extension Publishers {
 
         /// Attaches `subscriber`.
         @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            let outlet = ScheduledOutlet(subscriber, on: scheduler, options: options)
+            let outlet = ScheduledOutlet("timeout", subscriber, on: scheduler, options: options)
             let mailbox = outlet.addMailbox()
             let inlet = outlet.addInlet()
             // The deadline counts only while something is owed.
-            let clock = Locked((owed: Subscribers.Demand.none, deadline: scheduler.now))
+            let clock = Locked((owed: 0, deadline: scheduler.now))
+            // A source such as a feed leaves the mark's reserve unused, and is not late with it.
+            func isOwed(_ count: Int) -> Bool { count > outlet.reserve || count > 0 && !inlet.takingIsWork }
             let alarm = Alarm(on: scheduler, options: options, endingWith: outlet) { [customError] alarm, time in
                 let (owed, deadline) = clock.withLock { $0 }
-                guard owed > 0 else { return }
+                guard isOwed(owed) else { return }
                 guard deadline <= time else { return alarm.ring(by: deadline) }
                 guard inlet.close(cancelling: true) else { return }
                 outlet.post(.completion(customError.map { .failure($0()) } ?? .finished), through: mailbox)
@@ -62,16 +64,16 @@ extension Publishers {
             outlet.onRequest { [scheduler, interval] junction, demand in
                 let deadline = scheduler.now.advanced(by: interval)
                 let wasResting = clock.withLock { clock in
-                    if clock.owed == .none { clock.deadline = deadline }
-                    defer { clock.owed += demand }
-                    return clock.owed == .none
+                    let wasResting = !isOwed(exchange(&clock.owed, with: clock.owed.plus(demand.max ?? .max)))
+                    if wasResting { clock.deadline = deadline }
+                    return wasResting
                 }
                 if wasResting { alarm.ring(by: deadline) }
                 junction.request(demand, from: inlet)
             }
             outlet.connect(upstream, through: inlet) { [scheduler, interval] value in
                 let deadline = scheduler.now.advanced(by: interval)
-                clock.withLock { $0 = ($0.owed - 1, deadline) }
+                clock.withLock { $0 = ($0.owed.plus(-1), deadline) }
                 outlet.post(.value(value), through: mailbox)
                 return .none
             } onCompletion: { completion in

@@ -17,13 +17,13 @@ extension Publisher {
         require(span > .zero && interval > .zero, "windows needs a span and an interval above zero")
         require(S.self != ImmediateScheduler.self, "windows needs a scheduler whose time passes")
         return AnyPublisher(attach: { subscriber in
-            let outlet = ScheduledOutlet(subscriber, on: scheduler, options: options)
-            let inlet = outlet.addInlet(.send)
+            let outlet = ScheduledOutlet("windows", subscriber, on: scheduler, options: options)
+            let inlet = outlet.addInlet(.end)
             let windows = Locked(
                 SlidingWindows<Output, S.SchedulerTimeType>(of: span, every: interval, from: scheduler.now))
             func publish(until time: S.SchedulerTimeType) {
                 while let window = windows.withLock({ $0.close(by: time) }) {
-                    if !window.values.isEmpty || outlet.heldCount == 0 { outlet.emit(window.values) }
+                    if !window.values.isEmpty || !outlet.isHolding { outlet.emit(window.values) }
                 }
             }
             let alarm = Alarm(on: scheduler, options: options, endingWith: outlet) { alarm, time in
@@ -31,15 +31,17 @@ extension Publisher {
                 alarm.ring(by: windows.withLock { $0.nextEnd })
             }
             alarm.ring(by: windows.withLock { $0.nextEnd })
-            outlet.onRequest { _, _ in
-                if windows.withLock({ exchange(&$0.isPaused, with: false) }) { inlet.request(.max(1)) }
+            // The lock of `windows` guards the inlet's credit.
+            func order() -> Subscribers.Demand {
+                outlet.demand.count > 0 ? inlet.topUp(to: outlet.reserve + (outlet.appetite > 0 ? 1 : 0)) : .none
             }
+            outlet.openAndQueue(from: inlet) { windows.withLock { _ in order() } }
             outlet.connect(self, through: inlet) { value in
                 let now = scheduler.now
                 return windows.withLock { windows in
                     windows.add(value, at: now)
-                    if outlet.demand.count == 0 { windows.isPaused = true }
-                    return windows.isPaused ? .none : .max(1)
+                    inlet.noteUse()
+                    return order()
                 }
             } onCompletion: { completion in
                 alarm.cancel()
@@ -67,18 +69,20 @@ extension Publisher {
     @usableFromInline let interval: Time.Stride
     @usableFromInline var lastEnd: Time
     @usableFromInline var entries: RingBuffer<Entry>
-    /// Whether the upstream is owed a request, at the subscriber's next.
-    @usableFromInline var isPaused: Bool
 
     @inlinable init(of span: Time.Stride, every interval: Time.Stride, from start: Time) {
         (self.span, self.interval, lastEnd) = (span, interval, start)
-        (entries, isPaused) = (RingBuffer(), true)
+        entries = RingBuffer()
     }
 
     @inlinable var nextEnd: Time { lastEnd.advanced(by: interval) }
 
     /// A value that was overtaken by the end of its window goes into the next.
-    @inlinable mutating func add(_ value: Value, at time: Time) { entries.append((value, max(time, lastEnd))) }
+    /// One that comes between two windows is not kept.
+    @inlinable mutating func add(_ value: Value, at time: Time) {
+        let time = max(time, lastEnd)
+        if time.distance(to: nextEnd) <= span { entries.append((value, time)) }
+    }
 
     /// Returns the next window, if it has ended by `time`.
     @inlinable mutating func close(by time: Time) -> Window? {

@@ -19,15 +19,11 @@ extension Publisher {
         onFinish: @escaping @Sendable (State) -> [Value] = { _ in [] }
     ) -> AnyPublisher<Value, Failure> {
         AnyPublisher(attach: { subscriber in
-            let outlet = PacedOutlet(receiver: subscriber.receiver, rule: .pass, readAhead: 0)
+            let outlet = PacedOutlet("process", receiver: subscriber.receiver)
             let state = Cell(initial)
             outlet.connect(self, through: outlet.inlet) { input in
                 let values = step(&state.value, input)
-                outlet.withTurn {
-                    outlet.noteInput()
-                    for value in values { outlet.emit(value) }
-                }
-                return .none
+                return outlet.use { for value in values { outlet.emit(value) } }
             } onCompletion: { completion in
                 let values = completion.error == nil ? onFinish(state.value) : []
                 outlet.withTurn {

@@ -26,7 +26,22 @@ extension RandomPipeline {
         case process, windows, prefixThrough, pace, broadcast, grouped, expand, retryWhen
     }
 
+    enum Faithful: CaseIterable {
+        case asyncMap, asyncSequence, dropSome, hop
+    }
+
+    enum Overtaking: CaseIterable {
+        case concatMap, concatMapLater, flatMapOne, inner, merge, zip, expand, innerFailure, failureOnAnotherThread
+    }
+
+    enum Diamond: CaseIterable {
+        case zip, zipBehindSteps, combineLatest, merge, share, grouped
+    }
+
     enum Choice {
+        case faithful(Faithful)
+        case overtaking(Overtaking)
+        case diamond(Diamond)
         case plain(Plain)
         case queueing(Queueing)
         case join(Join)
@@ -35,7 +50,18 @@ extension RandomPipeline {
 
         static let all = [
             Plain.allCases.map(plain), Queueing.allCases.map(queueing), Join.allCases.map(join),
-            OfOneInput.allCases.map(ofOneInput), Shaping.allCases.map(shaping),
+            OfOneInput.allCases.map(ofOneInput), Shaping.allCases.map(shaping), compositions, compositions,
         ].flatMap { $0 }
+
+        /// They are chosen twice as often, since it takes several of them to show a fault.
+        private static let compositions =
+            Faithful.allCases.map(faithful) + Overtaking.allCases.map(overtaking) + Diamond.allCases.map(diamond)
+
+        var hasPartner: Bool {
+            switch self {
+            case .plain(.append), .plain(.catch), .queueing, .join: true
+            default: false
+            }
+        }
     }
 }

@@ -7,21 +7,31 @@ struct RandomPipeline {
     var publisher: Ints
     var values: [Int]
     var fails: Bool
+    /// Whether the failure may overtake values, so that only a prefix of them arrives.
+    var mayLoseTail = false
     var text: String
+    let time: AnyScheduler
+    let usesThreads: Bool
 
-    init(using random: inout SeededGenerator, time: VirtualScheduler, depth: Int) {
-        values = (0..<Int.random(in: 0...(Bool.random(using: &random) ? 6 : 80), using: &random)).map { _ in
-            .random(in: 0..<6, using: &random)
-        }
-        fails = Int.random(in: 0..<4, using: &random) == 0
+    init(_ plan: Plan, time: AnyScheduler, usesThreads: Bool) {
+        (values, fails, self.time, self.usesThreads) = (plan.values, plan.fails, time, usesThreads)
         publisher = Record(output: values, completion: fails ? .failure(Boom()) : .finished).eraseToAnyPublisher()
         text = "\(values)\(fails ? "!" : "")"
-        for _ in 0..<Int.random(in: 0...depth, using: &random) {
-            addOperator(using: &random, time: time, depth: depth / 2)
-        }
+        for step in plan.steps { add(step) }
     }
 
-    private mutating func apply(
+    /// Says how what a reader got differs from the model.
+    func fault(in recorder: Recorder<Int, Boom>) -> String? {
+        let isRight = mayLoseTail ? values.starts(with: recorder.values) : recorder.values == values
+        guard !isRight || recorder.completion != (fails ? .failure(Boom()) : .finished) else { return nil }
+        let ending = recorder.completion.map { $0 == .finished ? "finished" : "failed" } ?? "hung"
+        return "\(text) published \(recorder.values) and \(ending), not \(values)\(fails ? "!" : "")"
+    }
+
+    /// So many seconds of virtual time, or microseconds of real time.
+    private func ticks(_ count: Int) -> SchedulerDuration { usesThreads ? .microseconds(count) : .seconds(count) }
+
+    mutating func apply(
         _ name: String, _ next: some Publisher<Int, Boom>, _ values: some Sequence<Int>, fails: Bool? = nil
     ) {
         text += ".\(name)"
@@ -30,7 +40,7 @@ struct RandomPipeline {
         self.fails = fails ?? self.fails
     }
 
-    /// Where a failure may overtake waiting values, the outcome depends on timing, so the model takes only finishes.
+    /// For a step whose model takes only finishes.
     private mutating func recover() {
         if fails {
             apply(
@@ -39,33 +49,37 @@ struct RandomPipeline {
         }
     }
 
-    private mutating func addOperator(using random: inout SeededGenerator, time: VirtualScheduler, depth: Int) {
-        let n = Int.random(in: 1...5, using: &random)
-        switch Choice.all.randomElement(using: &random)! {
-        case .ofOneInput(let choice): add(choice, n: n, time: time)
-        case .plain(let choice):
-            add(choice, with: RandomPipeline(using: &random, time: time, depth: depth), n: n, time: time)
-        case .queueing(let choice):
-            add(choice, with: finishingPartner(using: &random, time: time, depth: depth), n: n, time: time)
-        case .join(let choice):
-            add(choice, with: finishingPartner(using: &random, time: time, depth: depth), n: n, time: time)
-        case .shaping(let choice): add(choice, n: n, time: time)
+    private mutating func add(_ step: Plan.Step) {
+        var other = RandomPipeline(step.partner, time: time, usesThreads: usesThreads)
+        other.forgetLostTail()
+        switch step.choice {
+        case .faithful(let choice): return add(choice, n: step.n)
+        case .overtaking(let choice): return add(choice, n: step.n)
+        case .queueing, .join, .diamond:
+            forgetLostTail()
+            recover()
+            other.recover()
+        case .ofOneInput, .plain, .shaping: forgetLostTail()
+        }
+        switch step.choice {
+        case .ofOneInput(let choice): add(choice, n: step.n, time: time)
+        case .plain(let choice): add(choice, with: other, n: step.n, time: time)
+        case .queueing(let choice): add(choice, with: other, n: step.n, time: time)
+        case .join(let choice): add(choice, with: other, n: step.n, time: time)
+        case .shaping(let choice): add(choice, n: step.n, time: time)
+        case .diamond(let choice): add(choice, n: step.n)
+        case .faithful, .overtaking: break
         }
     }
 
-    /// Makes this pipeline finish, and returns another that does.
-    private mutating func finishingPartner(using random: inout SeededGenerator, time: VirtualScheduler, depth: Int)
-        -> RandomPipeline
-    {
-        var other = RandomPipeline(using: &random, time: time, depth: depth)
-        recover()
-        other.recover()
-        return other
+    /// Leaves only the failure, for a step whose result depends on how many values came before it.
+    private mutating func forgetLostTail() {
+        if exchange(&mayLoseTail, with: false) { apply("filter(none)", publisher.filter { _ in false }, []) }
     }
 
-    private mutating func add(_ choice: Shaping, n: Int, time: VirtualScheduler) {
+    private mutating func add(_ choice: Shaping, n: Int, time: AnyScheduler) {
         if choice == .grouped || choice == .expand { recover() }
-        let (p, v) = (publisher, values)
+        let (p, v, tick) = (publisher, values, ticks(1))
         switch choice {
         case .process:
             let doubled = p.process(from: ()) {
@@ -82,7 +96,7 @@ struct RandomPipeline {
             apply(
                 "prefix(through: \(n))", p.prefix(through: { $0 == n }), v.prefix(end.map { $0 + 1 } ?? .max),
                 fails: fails && end == nil)
-        case .pace: apply("pace", p.pace(every: .seconds(n), scheduler: time), v)
+        case .pace: apply("pace", p.pace(every: ticks(n), scheduler: time), v)
         case .broadcast: apply("broadcast", Deferred { p.broadcast(subscribers: 1) }, v)
         case .grouped:
             let sums = p.grouped(bufferSize: n) { abs($0) % n }.flatMap { $0.receive(on: time) }.reduce(0, +)
@@ -93,12 +107,12 @@ struct RandomPipeline {
                 v.flatMap { $0 == n ? [n, 0, -1] : [$0] })
         case .retryWhen:
             apply(
-                "retry(when:)", p.retry(when: { ints($1 == 1 ? [0] : []).delay(for: 1, scheduler: time) }),
+                "retry(when:)", p.retry(when: { ints($1 == 1 ? [0] : []).delay(for: tick, scheduler: time) }),
                 fails ? v + v : v)
         }
     }
 
-    private mutating func add(_ choice: Plain, with other: RandomPipeline, n: Int, time: VirtualScheduler) {
+    private mutating func add(_ choice: Plain, with other: RandomPipeline, n: Int, time: AnyScheduler) {
         let (p, v, q, w) = (publisher, values, other.publisher, other.values)
         var total = 0
         switch choice {
@@ -131,7 +145,7 @@ struct RandomPipeline {
         case .retry: apply("retry", p.retry(1), fails ? v + v : v)
         case .receiveOn: apply("receive(on:)", p.receive(on: time), v)
         case .subscribeOn: apply("subscribe(on:)", p.subscribe(on: time), v)
-        case .delay: apply("delay", p.delay(for: .seconds(n), scheduler: time), v)
+        case .delay: apply("delay", p.delay(for: ticks(n), scheduler: time), v)
         case .replaceEmpty: apply("replaceEmpty", p.replaceEmpty(with: n), v.isEmpty && !fails ? [n] : v)
         case .materialize: apply("materialize", p.materialize().dematerialize(), v)
         case .pairwise: apply("pairwise", p.pairwise().map { $0 + $1 }, Swift.zip(v, v.dropFirst()).map(+))
@@ -140,8 +154,9 @@ struct RandomPipeline {
     }
 
     /// Neither pipeline fails.
-    private mutating func add(_ choice: Queueing, with other: RandomPipeline, n: Int, time: VirtualScheduler) {
+    private mutating func add(_ choice: Queueing, with other: RandomPipeline, n: Int, time: AnyScheduler) {
         let (p, v, q, w) = (publisher, values, other.publisher, other.values)
+        let delays = (0..<3).map(ticks)
         switch choice {
         case .zip: apply("zip(\(other.text))", p.zip(q, +), Swift.zip(v, w).map(+))
         case .zipMany: apply("zipMany(\(other.text))", [p, q].zip().map { $0[0] - $0[1] }, Swift.zip(v, w).map(-))
@@ -153,7 +168,7 @@ struct RandomPipeline {
             apply("flatMap(1)", p.flatMap(maxPublishers: .max(1)) { ints([$0, n]) }, v.flatMap { [$0, n] })
         case .flatMapSeveral:
             let inner = p.flatMap(maxPublishers: .max(n)) {
-                ints([$0, 1]).delay(for: .seconds(abs($0) % 3), scheduler: time)
+                ints([$0, 1]).delay(for: delays[abs($0) % 3], scheduler: time)
             }
             apply("flatMap(\(n)).sum", inner.reduce(0, +), [v.reduce(v.count, +)])
         case .concatMap: apply("concatMap", p.concatMap { ints([$0, n]).receive(on: time) }, v.flatMap { [$0, n] })
@@ -164,12 +179,15 @@ struct RandomPipeline {
             apply("combineLatest(\(other.text)).last", p.combineLatest(q, +).last(), last)
         case .flatMapLatest:
             apply(
-                "flatMapLatest.last", p.flatMapLatest { ints([$0]).delay(for: 1, scheduler: time) }.last(), v.suffix(1))
+                "flatMapLatest.last", p.flatMapLatest { ints([$0]).delay(for: delays[1], scheduler: time) }.last(),
+                v.suffix(1))
         case .debounce:
-            apply("debounce.last", p.debounce(for: 2, scheduler: time, flushesOnFinish: true).last(), v.suffix(1))
-        case .throttle: apply("throttle.last", p.throttle(for: 2, scheduler: time, latest: true).last(), v.suffix(1))
+            apply(
+                "debounce.last", p.debounce(for: ticks(2), scheduler: time, flushesOnFinish: true).last(), v.suffix(1))
+        case .throttle:
+            apply("throttle.last", p.throttle(for: ticks(2), scheduler: time, latest: true).last(), v.suffix(1))
         case .collectByTime:
-            apply("collect(byTime).joined", p.collect(.byTimeOrCount(time, 500, n)).concatMap { ints($0) }, v)
+            apply("collect(byTime).joined", p.collect(.byTimeOrCount(time, ticks(500), n)).concatMap { ints($0) }, v)
         case .withLatestFrom: apply("withLatestFrom", p.withLatestFrom(ints([0, n]), +), v.map { $0 + n })
         case .race: apply("race", p.race(with: Empty(completeImmediately: false)), v)
         case .share:
@@ -181,7 +199,7 @@ struct RandomPipeline {
     }
 
     /// Neither pipeline fails.
-    private mutating func add(_ choice: Join, with other: RandomPipeline, n: Int, time: VirtualScheduler) {
+    private mutating func add(_ choice: Join, with other: RandomPipeline, n: Int, time: AnyScheduler) {
         let (p, v, q, w, name) = (publisher, values, other.publisher, other.values, other.text)
         let (one, silence) = (ints([n]), Ints(Empty(completeImmediately: false)))
         let lastSum = v.isEmpty || w.isEmpty ? [] : [v[v.count - 1] + w[w.count - 1] + n]
@@ -215,7 +233,7 @@ struct RandomPipeline {
         }
     }
 
-    private mutating func add(_ choice: OfOneInput, n: Int, time: VirtualScheduler) {
+    private mutating func add(_ choice: OfOneInput, n: Int, time: AnyScheduler) {
         let (p, v) = (publisher, values)
         // The throwing twins throw at `n`.
         let check: @Sendable (Int) throws -> Int = { if $0 == n { throw Boom() } else { $0 } }
@@ -272,7 +290,8 @@ struct RandomPipeline {
             apply("handleEvents.print.replaceNil(\(n))", watched, v.map { min($0, n) })
         case .retryWithPolicy:
             // A value resets the count of failures, so only an upstream without values is given up on.
-            let retried = p.ignoreOutput().retry(.exponential(jitter: 0, maximumRetries: 1), scheduler: time)
+            let retried = p.ignoreOutput().retry(
+                .exponential(initialDelay: 0, jitter: 0, maximumRetries: 1), scheduler: time)
             apply("retry(policy).count", retried.count(), result(0, unless: fails))
         }
     }

@@ -1,0 +1,185 @@
+import Synchronization
+
+/// One upstream that feeds several subscribers, each through a branch that holds what it has not asked for.
+///
+/// Unlike a subject, it drops nothing: it queues, and a subclass's `refill` orders only what the branches have room for.
+/// It has no subscriber of its own. Its gate is held while a value goes to the branches.
+@usableFromInline class Fanout: Junction, @unchecked Sendable {
+    @usableFromInline let inlet = Inlet(.end)
+    // How many branches stand each way, so that no decision has to visit them all.
+    @usableFromInline let openBranches = Atomic(0)
+    @usableFromInline let fullBranches = Atomic(0)
+    @usableFromInline let hungryBranches = Atomic(0)
+    @usableFromInline let limitedBranches = Atomic(0)
+
+    @usableFromInline init(_ name: StaticString) {
+        super.init(name) { _, _ in }
+        add(inlet)
+    }
+
+    // Swift 6.3 crashes in a client that inlines the release of an atomic into a subclass's `deinit`.
+    @inline(never) deinit {}
+
+    /// Subscribes to `upstream`, of which it takes `reserve` values ahead where that is no work.
+    ///
+    /// Both closures run inside a turn.
+    @inlinable @inline(__always) final func distribute<Upstream: Publisher>(
+        _ upstream: Upstream, reserve: Int = 0, onValue: @escaping (Upstream.Output) -> Void,
+        onCompletion: @escaping (Subscribers.Completion<Upstream.Failure>) -> Void
+    ) {
+        inlet.send(QueueMark(reserve: reserve))
+        // The inlet keeps the first order until the subscription comes.
+        resume()
+        connect(upstream, through: inlet) { value in
+            let ownsGate = self.gate.enter()
+            self.inlet.noteUse()
+            onValue(value)
+            if self.inlet.credit <= reserve { self.needsDrain = true }
+            self.endTurn(ownsGate: ownsGate)
+            return .none
+        } onCompletion: { completion in
+            self.withTurn {
+                onCompletion(completion)
+                self.needsDrain = true
+            }
+        }
+    }
+
+    final func recount(from old: Standing, to new: Standing) {
+        func change(_ flag: (Standing) -> Bool) -> Int { (flag(new) ? 1 : 0) - (flag(old) ? 1 : 0) }
+        openBranches.add(change(\.isOpen), ordering: .relaxed)
+        fullBranches.add(change(\.isFull), ordering: .relaxed)
+        hungryBranches.add(change(\.isHungry), ordering: .relaxed)
+        limitedBranches.add(change(\.isLimited), ordering: .relaxed)
+    }
+}
+
+/// What a fan-out needs to know of one branch.
+@usableFromInline struct Standing: Equatable {
+    var isOpen = false
+    /// It must not be given more.
+    @usableFromInline var isFull = false
+    /// It is watched, and its subscriber could start on a value.
+    var isHungry = false
+    var isLimited = false
+
+    @usableFromInline init() {}
+}
+
+/// One subscriber's outlet in a fan-out. The gate guards the variables.
+@usableFromInline class Branch<Output, Failure: Error>: Outlet<Output, Failure>, @unchecked Sendable {
+    @usableFromInline let fanout: Fanout
+    /// How many unrequested values make it full. Without one, it holds none unless its subscriber queues.
+    @usableFromInline let capacity: Int?
+    /// Whether the fan-out wants to hear when the subscriber is hungry.
+    @usableFromInline let isWatched: Atomic<Bool>
+    /// Tells the fan-out that the standing has changed.
+    @usableFromInline @exclusivity(unchecked) final var report: Job?
+    @usableFromInline @exclusivity(unchecked) final var standing: Standing
+
+    @inlinable init(of fanout: Fanout, for receiver: Receiver<Output, Failure>?, capacity: Int?, report: Job? = nil) {
+        self.fanout = fanout
+        self.capacity = capacity
+        self.report = report ?? Job { fanout.resume() }
+        isWatched = Atomic(capacity == nil)
+        standing = Standing()
+        super.init(fanout.name, receiver: receiver, role: capacity == nil ? .relay : .bound)
+    }
+
+    /// Publishes `value`, now or later. Returns whether the branch is full.
+    @discardableResult @inlinable @inline(__always) final func offer(_ value: Output) -> Bool {
+        let ownsGate = gate.enter()
+        emit(value)
+        let isFull = !demand.isUnlimited && recount().now.isFull
+        endTurn(ownsGate: ownsGate)
+        return isFull
+    }
+
+    /// Has the fan-out told once the subscriber is hungry. Returns whether it is already.
+    @usableFromInline final func watch() -> Bool {
+        if !isWatched.exchange(true, ordering: .sequentiallyConsistent) { resume() }
+        return appetite > 0
+    }
+
+    /// Keeps the fan-out's counts in step. Call it inside a turn.
+    @discardableResult @usableFromInline final func recount() -> (now: Standing, hasChanged: Bool) {
+        var now = Standing()
+        if !isClosed {
+            now.isOpen = true
+            now.isFull = isFull
+            now.isHungry = isWatched.load(ordering: .sequentiallyConsistent) && appetite > 0
+            now.isLimited = !demand.isUnlimited
+        }
+        let before = exchange(&standing, with: now)
+        if before != now { fanout.recount(from: before, to: now) }
+        return (now, before != now)
+    }
+
+    private var isFull: Bool {
+        if let capacity { return demand.balance <= -capacity }
+        guard let mark else { return demand.count == 0 }
+        return !mark.keepsNewest && appetite <= -Subscribers.Demand.window
+    }
+
+    @usableFromInline override final func didRequest(_ added: Subscribers.Demand) { resume() }
+
+    @usableFromInline override final func mark(_ mark: QueueMark) {
+        super.mark(mark)
+        resume()
+    }
+
+    @usableFromInline override final func refill() {
+        if recount().hasChanged, let report { wake(Errand(report.body)) }
+    }
+
+    @usableFromInline override final func discardState() {
+        recount()
+        if let report = report.take() { wake(Errand { Cancellation.afterwards(report) }) }
+    }
+}
+
+/// The branches that get the same values, and the completion that a late one gets at once.
+@usableFromInline final class BranchList<Output, Failure: Error>: @unchecked Sendable {
+    @usableFromInline typealias Member = Branch<Output, Failure>
+
+    /// Guards the variables. A closed branch has let go of its subscriber, so it may be dropped under the lock.
+    @usableFromInline let lock: Lock
+    @usableFromInline @exclusivity(unchecked) var branches: ContiguousArray<Member>
+    @usableFromInline @exclusivity(unchecked) var completion: Subscribers.Completion<Failure>?
+
+    @inlinable init() {
+        lock = Lock()
+        branches = []
+    }
+
+    /// Adds `branch`, unless there is a completion for it. Call it under the lock.
+    @inlinable func add(_ branch: Member) -> Subscribers.Completion<Failure>? {
+        if completion == nil { _ = branches.append(branch) { $0.isClosed } }
+        return completion
+    }
+
+    @inlinable @inline(__always) func offer(_ value: Output) {
+        var hasClosed = false
+        for branch in lock.withLock({ branches }) {
+            if branch.isClosed { hasClosed = true } else { branch.offer(value) }
+        }
+        if hasClosed { lock.withLock { branches.removeAll { $0.isClosed } } }
+    }
+
+    @inlinable func complete(with completion: Subscribers.Completion<Failure>) {
+        let branches = lock.withLock {
+            self.completion = completion
+            return exchange(&self.branches, with: [])
+        }
+        for branch in branches { branch.send(completion: completion, isPatient: true) }
+    }
+
+    /// Finishes if every branch has closed. It forgets those that it passes, so it takes constant time on average.
+    @inlinable func finishIfDeserted() -> Bool {
+        lock.withLock {
+            while branches.last?.isClosed == true { branches.removeLast() }
+            if branches.isEmpty, completion == nil { completion = .finished }
+            return branches.isEmpty
+        }
+    }
+}

@@ -1,0 +1,84 @@
+import Synchronization
+
+/// The branch of a group's first subscriber. It holds the values until that comes, and keeps those that it never got.
+@usableFromInline final class FirstBranch<Output, Failure: Error>: Branch<Output, Failure>, @unchecked Sendable {
+    /// The gate guards it.
+    @usableFromInline @exclusivity(unchecked) var undelivered: [Output] = []
+
+    @usableFromInline override func didDrop(_ value: Output) { undelivered.append(value) }
+
+    /// Call it once the branch has closed.
+    @inlinable func takeUndelivered() -> [Output] {
+        withTurn {
+            dropHeld()
+            return exchange(&undelivered, with: [])
+        }
+    }
+}
+
+/// The subscribers to one key of a `Router`.
+@usableFromInline class Group<Output, Failure: Error>: @unchecked Sendable {
+    @usableFromInline @frozen enum Claim: UInt8, AtomicRepresentable, Sendable {
+        case open, subscribed
+        /// The program has let go of the group without subscribing, so it does not want this key.
+        case ignored
+    }
+
+    @usableFromInline let first: FirstBranch<Output, Failure>
+    @usableFromInline let later: BranchList<Output, Failure>
+    @usableFromInline let report: Job
+    @usableFromInline let claimState: Atomic<Claim>
+    /// Whether `later` must be looked at, which saves its lock for most values.
+    @usableFromInline let isShared: Atomic<Bool>
+
+    @inlinable init(of fanout: Fanout, capacity: Int, report: Job) {
+        first = FirstBranch(of: fanout, for: nil, capacity: capacity, report: report)
+        later = BranchList()
+        self.report = report
+        claimState = Atomic(.open)
+        isShared = Atomic(false)
+    }
+
+    @inlinable final var claim: Claim { claimState.load(ordering: .relaxed) }
+
+    /// Returns true for the first call only.
+    @inlinable final func claim(as claim: Claim) -> Bool {
+        claimState.compareExchange(expected: .open, desired: claim, ordering: .relaxed).exchanged
+    }
+
+    @inlinable final func attach(_ receiver: Receiver<Output, Failure>) {
+        if claim(as: .subscribed) {
+            // With no demand, the branch has not touched its subscriber yet.
+            first.downstream = receiver
+            first.open()
+            return report.body()
+        }
+        let branch = Branch(of: first.fanout, for: receiver, capacity: first.capacity, report: report)
+        let completion = later.lock.withLock {
+            isShared.store(true, ordering: .relaxed)
+            return later.add(branch)
+        }
+        if let completion { branch.send(completion: completion) }
+        branch.open()
+    }
+
+    /// Returns true if the group is full and still has no subscriber.
+    @inlinable @inline(__always) final func send(_ value: Output) -> Bool {
+        guard !isShared.load(ordering: .relaxed) else { return sendToAll(value) }
+        return first.offer(value) && claim == .open
+    }
+
+    @inlinable @inline(never) final func sendToAll(_ value: Output) -> Bool {
+        if !first.isClosed { first.offer(value) }
+        later.offer(value)
+        return false
+    }
+
+    /// Ends the group if all its subscribers have left, and returns whether they have.
+    @inlinable @inline(__always) final func finishIfDeserted() -> Bool { first.isClosed && later.finishIfDeserted() }
+
+    @inlinable final func complete(with completion: Subscribers.Completion<Failure>) {
+        first.send(completion: completion, isPatient: true)
+        later.complete(with: completion)
+    }
+}

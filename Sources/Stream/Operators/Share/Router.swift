@@ -1,0 +1,224 @@
+import Synchronization
+
+/// A fan-out that sends each value to the group of its key, and publishes the groups. The gate guards the variables.
+@usableFromInline
+final class Router<Key: Hashable, Value, Failure: Error, Time: Comparable>: Fanout, @unchecked Sendable {
+    @usableFromInline typealias Published = GroupedPublisher<Key, Value, Failure>
+
+    /// An open group.
+    @usableFromInline final class Route: Group<Value, Failure>, @unchecked Sendable {
+        @usableFromInline let key: Key
+        @usableFromInline @exclusivity(unchecked) var deadline: Time?
+        /// Whether its time is up, and only the work that its subscriber has in hand keeps it open.
+        @usableFromInline @exclusivity(unchecked) var isOverdue: Bool
+        /// The claim that the router's counts know of.
+        @usableFromInline @exclusivity(unchecked) var countedClaim: Claim
+        @usableFromInline @exclusivity(unchecked) var sentCount: Int
+        @usableFromInline @exclusivity(unchecked) var previous: Route?
+        @usableFromInline @exclusivity(unchecked) var next: Route?
+
+        @inlinable init(_ key: Key, of router: Router) {
+            self.key = key
+            (isOverdue, countedClaim, sentCount) = (false, .open, 0)
+            let report = Job {
+                router.keysWithNews.withLock { $0.append(key) }
+                router.resume()
+            }
+            super.init(of: router, capacity: router.capacity, report: report)
+        }
+    }
+
+    /// Routes in the order in which they were added. They hold each other, so each must be removed.
+    @usableFromInline struct RouteList {
+        @usableFromInline var first: Route?
+        @usableFromInline var last: Route?
+
+        @inlinable init() {}
+
+        @inlinable mutating func append(_ route: Route) {
+            route.previous = last
+            if let last { last.next = route } else { first = route }
+            last = route
+        }
+
+        @inlinable mutating func remove(_ route: Route) {
+            let (previous, next) = (route.previous.take(), route.next.take())
+            if let previous { previous.next = next } else { first = next }
+            if let next { next.previous = previous } else { last = previous }
+        }
+    }
+
+    @usableFromInline let capacity: Int
+    @usableFromInline let whenUnclaimed: ((Key) -> Failure)?
+    @usableFromInline let keysWithNews: Locked<[Key]>
+    @usableFromInline @exclusivity(unchecked) var outer: Branch<Published, Failure>?
+    @usableFromInline @exclusivity(unchecked) var routes: [Key: Route]
+    /// By deadline, or else by age.
+    @usableFromInline @exclusivity(unchecked) var current: RouteList
+    @usableFromInline @exclusivity(unchecked) var overdue: RouteList
+    @usableFromInline @exclusivity(unchecked) var counts: (subscribed: Int, ignored: Int)
+    /// Whether the upstream has finished. The subscriber hears of it once no group can leave values for another.
+    @usableFromInline @exclusivity(unchecked) var isFinishing: Bool
+    /// `tidy`, specialized.
+    @usableFromInline let tidyUp: (Fanout) -> Void
+
+    @inlinable init(capacity: Int, whenUnclaimed: ((Key) -> Failure)?) {
+        self.capacity = capacity
+        self.whenUnclaimed = whenUnclaimed
+        keysWithNews = Locked([])
+        (routes, current, overdue) = ([:], RouteList(), RouteList())
+        (counts, isFinishing) = ((0, 0), false)
+        tidyUp = { own($0, as: Router.self).tidy() }
+        super.init("grouped")
+    }
+
+    @inlinable func open(for receiver: Receiver<Published, Failure>) {
+        let outer = Branch(of: self, for: receiver, capacity: capacity)
+        self.outer = outer
+        outer.open()
+    }
+
+    // MARK: Values
+
+    @inlinable @inline(__always) func route(_ value: Value, to key: Key, until deadline: Time?) {
+        guard let route = routes[key], !route.first.isClosed else {
+            return routeSlowly(value, to: key, until: deadline)
+        }
+        if deadline != nil { renew(route, until: deadline) }
+        send(value, to: route)
+    }
+
+    @inlinable @inline(__always) func send(_ value: Value, to route: Route) {
+        route.sentCount &+= 1
+        if route.send(value) { failIfAsked(for: route.key) }
+    }
+
+    /// For a key that has no group yet, or whose first subscriber has gone.
+    @inlinable @inline(never) func routeSlowly(_ value: Value, to key: Key, until deadline: Time?) {
+        guard let route = routes[key] else { return openRoute(for: [value], to: key, until: deadline) }
+        if route.claim != .ignored, route.finishIfDeserted() {
+            return openRoute(for: remove(route) + [value], to: key, until: deadline)
+        }
+        if deadline != nil { renew(route, until: deadline) }
+        if route.claim != .ignored { send(value, to: route) }
+    }
+
+    @inlinable func openRoute(for values: [Value], to key: Key, until deadline: Time?) {
+        guard !values.isEmpty, let outer, !outer.isClosed else { return }
+        let route = Route(key, of: self)
+        routes[key] = route
+        route.deadline = deadline
+        // What a closed group has left has no time of its own, and closes once it has been worked off.
+        route.isOverdue = deadline == nil && hasDeadlines
+        if route.isOverdue { overdue.append(route) } else { current.append(route) }
+        if outer.offer(Published(key: key, group: route)) { failIfAsked(for: key) }
+        for value in values { send(value, to: route) }
+        if isFinishing { route.complete(with: .finished) }
+    }
+
+    @inlinable @inline(never) func failIfAsked(for key: Key) {
+        guard !isClosed, let error = whenUnclaimed?(key) else { return }
+        // The subscriber is not asking, so this failure cannot wait behind the groups.
+        outer?.send(completion: .failure(error))
+        complete(.failure(error))
+    }
+
+    // MARK: Closing
+
+    /// Returns the next deadline.
+    @inlinable func closeGroups(idleAt time: Time) -> Time? {
+        while let route = current.first, let deadline = route.deadline, deadline <= time {
+            current.remove(route)
+            overdue.append(route)
+            route.isOverdue = true
+            settle(route)
+        }
+        needsDrain = true
+        return current.first?.deadline
+    }
+
+    @inlinable func complete(_ completion: Subscribers.Completion<Failure>) {
+        isFinishing = completion.error == nil
+        for var next in [overdue.first, current.first] {
+            while let route = next {
+                next = route.next
+                route.complete(with: completion)
+                if route.claim == .ignored { remove(route) }
+            }
+        }
+        guard !isFinishing else { return }
+        outer.take()?.send(completion: completion, isPatient: true)
+        cancel()
+    }
+
+    /// Closes `route` if it is deserted or idle. What it has not delivered goes to the next group of its key.
+    @inlinable func settle(_ route: Route) {
+        recount(route, as: route.claim)
+        if route.claim == .ignored {
+            _ = route.first.takeUndelivered()
+            if route.isOverdue || isFinishing { remove(route) }
+        } else if route.finishIfDeserted() {
+            openRoute(for: remove(route), to: route.key, until: nil)
+        } else if route.isOverdue, !isFinishing, route.first.isClosed || route.first.watch() {
+            remove(route)
+            route.complete(with: .finished)
+        }
+    }
+
+    @inlinable func tidy() {
+        for key in keysWithNews.exchange([]) { if let route = routes[key] { settle(route) } }
+        guard let outer else { return }
+        if outer.isClosed, isFinishing || routes.count == counts.ignored { return cancel() }
+        if isFinishing {
+            // A subscriber that asks for more groups and has subscribed to none is waiting for the finish.
+            guard routes.isEmpty || keysWithNews.withLock({ $0.isEmpty }) && counts.subscribed == 0 && outer.watch()
+            else { return }
+            outer.send(completion: .finished)
+            return cancel()
+        }
+        guard fullBranches.load(ordering: .relaxed) == 0 else { return }
+        keep(Subscribers.Demand.window, from: inlet, tolerating: Subscribers.Demand.window / 2 - 1)
+    }
+
+    @usableFromInline override func refill() { tidyUp(self) }
+
+    @usableFromInline override func discardState() {
+        while let route = current.first { current.remove(route) }
+        while let route = overdue.first { overdue.remove(route) }
+        release((outer.take(), exchange(&routes, with: [:]), keysWithNews.exchange([])))
+    }
+
+    // MARK: The table
+
+    @inlinable var hasDeadlines: Bool { Time.self != ImmediateScheduler.SchedulerTimeType.self }
+
+    @inlinable func renew(_ route: Route, until deadline: Time?) {
+        unlink(route)
+        if route.isOverdue { route.first.isWatched.store(false, ordering: .relaxed) }
+        (route.deadline, route.isOverdue) = (deadline, false)
+        current.append(route)
+    }
+
+    @inlinable func unlink(_ route: Route) {
+        if route.isOverdue { overdue.remove(route) } else { current.remove(route) }
+    }
+
+    /// Returns the values that the group's one subscriber has left behind.
+    @discardableResult @inlinable func remove(_ route: Route) -> [Value] {
+        unlink(route)
+        recount(route, as: .open)
+        routes[route.key] = nil
+        guard route.first.isClosed else { return [] }
+        let values = route.first.takeUndelivered()
+        guard !route.isShared.load(ordering: .relaxed) else { return [] }
+        // Each group uses up at least the value that opened it, or one that wants none would be opened for ever.
+        return values.count == route.sentCount ? Array(values.dropFirst()) : values
+    }
+
+    @inlinable func recount(_ route: Route, as claim: Route.Claim) {
+        for (claim, change) in [(exchange(&route.countedClaim, with: claim), -1), (claim, 1)] {
+            if claim == .subscribed { counts.subscribed += change }
+            if claim == .ignored { counts.ignored += change }
+        }
+    }
+}
