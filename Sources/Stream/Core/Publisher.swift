@@ -12,9 +12,17 @@ public protocol Publisher<Output, Failure> {
     ///
     /// Implement this method, and call `subscribe(_:)`.
     func receive<S: Subscriber>(subscriber: S) where S.Input == Output, S.Failure == Failure
+
+    // swift-format-ignore: NoLeadingUnderscores
+    /// The library's own: the whole stream, if that is at most one value which is known already. Do not implement it.
+    var _outcome: Result<Output?, Failure>? { get }
 }
 
 extension Publisher {
+    // swift-format-ignore: NoLeadingUnderscores
+    /// Most streams are known only by subscribing.
+    @inlinable public var _outcome: Result<Output?, Failure>? { nil }
+
     /// Attaches `subscriber`.
     @_transparent public func subscribe<S: Subscriber<Output, Failure>>(_ subscriber: S) {
         receive(subscriber: subscriber)

@@ -8,6 +8,10 @@ public struct Empty<Output, Failure: Error>: Publisher {
         self.completeImmediately = completeImmediately
     }
 
+    // swift-format-ignore: NoLeadingUnderscores
+    /// The whole stream, if it is known.
+    @inlinable public var _outcome: Result<Output?, Failure>? { completeImmediately ? .success(nil) : nil }
+
     /// Attaches `subscriber`.
     @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
         if completeImmediately {

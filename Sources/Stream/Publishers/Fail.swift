@@ -8,6 +8,10 @@ public struct Fail<Output, Failure: Error>: Publisher {
         self.error = error
     }
 
+    // swift-format-ignore: NoLeadingUnderscores
+    /// The whole stream, if it is known.
+    @inlinable public var _outcome: Result<Output?, Failure>? { .failure(error) }
+
     /// Attaches `subscriber`.
     @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
         subscriber.receiveOnly(.failure(error))

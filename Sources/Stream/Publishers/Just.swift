@@ -11,6 +11,10 @@ public struct Just<Output>: Publisher {
         self.output = output
     }
 
+    // swift-format-ignore: NoLeadingUnderscores
+    /// The whole stream, if it is known.
+    @inlinable public var _outcome: Result<Output?, Failure>? { .success(output) }
+
     /// Attaches `subscriber`.
     @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
         subscriber.receive(only: output)

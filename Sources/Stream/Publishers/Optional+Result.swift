@@ -17,6 +17,10 @@ extension Optional {
             self.output = output
         }
 
+        // swift-format-ignore: NoLeadingUnderscores
+        /// The whole stream.
+        @inlinable public var _outcome: Result<Wrapped?, Never>? { .success(output) }
+
         /// Attaches `subscriber`.
         @inlinable @inline(__always) public func receive<S: Subscriber<Wrapped, Never>>(subscriber: S) {
             if let output { subscriber.receive(only: output) } else { subscriber.receiveOnly(.finished) }
@@ -46,6 +50,10 @@ extension Result {
 
         /// Creates a publisher that fails.
         @inlinable public init(_ failure: Failure) { self.init(.failure(failure)) }
+
+        // swift-format-ignore: NoLeadingUnderscores
+        /// The whole stream.
+        @inlinable public var _outcome: Result<Success?, Failure>? { result.map { $0 } }
 
         /// Attaches `subscriber`.
         @inlinable @inline(__always) public func receive<S: Subscriber<Success, Failure>>(subscriber: S) {

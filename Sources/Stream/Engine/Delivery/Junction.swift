@@ -64,7 +64,7 @@ import Synchronization
 
     /// Whether the subscriber has cancelled, or has had its completion.
     @inlinable final var isClosed: Bool { demand.isClosed }
-    @inlinable final var hasBegunOpening: Bool { opening.load(ordering: .relaxed) != .notBegun }
+    @inlinable @inline(__always) final var hasBegunOpening: Bool { opening.load(ordering: .relaxed) != .notBegun }
     private var isOpen: Bool { opening.load(ordering: .sequentiallyConsistent) == .done }
     @usableFromInline override final var isOver: Bool { isClosed }
     @usableFromInline override final var takingIsWork: Bool { role == .work || members.contains { $0.takingIsWork } }

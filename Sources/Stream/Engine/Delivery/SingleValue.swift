@@ -16,10 +16,8 @@
 }
 
 extension Subscriber {
-    /// Delivers a stream of one value. As an inner publisher, erased or not, it needs no subscription at all.
+    /// Delivers a stream of one value.
     @inlinable @inline(__always) func receive(only value: Input) {
-        if revealed(as: MergerFeeder<Input, Failure>.self)?.takeAtOnce(value) == true { return }
-        if revealed(as: SwitcherFeeder<Input, Failure, Failure>.self)?.takeAtOnce(value) == true { return }
         receive(subscription: PullSubscription.of(SingleValue(value, for: self)) as Link)
     }
 
@@ -28,5 +26,11 @@ extension Subscriber {
         let subscription = Inlet()
         receive(subscription: subscription)
         if subscription.finish() { receive(completion: completion) }
+    }
+}
+
+extension Result {
+    @inlinable var completion: Subscribers.Completion<Failure> {
+        if case .failure(let error) = self { .failure(error) } else { .finished }
     }
 }

@@ -32,7 +32,7 @@ import Synchronization
     @usableFromInline @exclusivity(unchecked) var supplierKind: SourceKind
     @usableFromInline let sources: SourceCount
     @usableFromInline let hasFreedSources: Atomic<Bool>
-    /// How many values have come under limited demand.
+    /// It grows with each value that comes under limited demand.
     @usableFromInline @exclusivity(unchecked) var position: Int
     /// Each source has at most one.
     @usableFromInline @exclusivity(unchecked) var debts: RingBuffer<Debt>?
@@ -57,6 +57,18 @@ import Synchronization
     @inlinable var isInStep: Bool { demand.balance >= -Subscribers.Demand.window }
 
     @inlinable @inline(__always) func merge<Source: Publisher<Output, Failure>>(_ source: Source) {
+        // A known value would be asked for at once, so it needs no subscription.
+        if let outcome = source._outcome {
+            if case .success(let value?) = outcome {
+                withTurn {
+                    position &+= 1
+                    emit(value)
+                }
+            }
+            if case .failure(let error) = outcome { return send(completion: .failure(error)) }
+            if let supplier { replaceSource(from: supplier) }
+            return
+        }
         sources.start()
         let inlet = addInlet(isMarked ? .end : .pass)
         MergerFeeder(self, inlet: inlet, reserve: isMarked ? passMark(to: inlet) : 0).connect(to: source)

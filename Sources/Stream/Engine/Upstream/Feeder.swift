@@ -42,14 +42,6 @@ extension Feeder {
         if inlet.finish() { accept(completion: completion) }
     }
 
-    /// Takes a whole stream of one value, if that is what a subscription would lead to.
-    @inlinable func takeAtOnce(_ input: Input) -> Bool {
-        guard inlet.isWaiting, junction.hasBegunOpening, firstDemand != .none else { return false }
-        _ = accept(input)
-        receive(completion: .finished)
-        return true
-    }
-
     @inlinable @inline(__always) func connect<Upstream: Publisher<Input, Failure>>(to upstream: Upstream) {
         if !inlet.isClosed { upstream.subscribe(self) }
         // The upstream may be slow to subscribe, and the subscriber must be able to cancel meanwhile.

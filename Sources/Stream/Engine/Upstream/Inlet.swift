@@ -30,7 +30,7 @@ import Synchronization
     }
 
     /// Whether it was cancelled or its upstream has completed. Whatever arrives after that is ignored.
-    @inlinable final var isClosed: Bool { phase.load(ordering: .relaxed) == .closed }
+    @inlinable @inline(__always) final var isClosed: Bool { phase.load(ordering: .relaxed) == .closed }
     @inlinable final var isWaiting: Bool { phase.load(ordering: .relaxed) == .waiting }
     @usableFromInline override var isOver: Bool { isClosed }
     @usableFromInline override final var takingIsWork: Bool { source?.takingIsWork == true }

@@ -16,9 +16,10 @@
     }
 
     @inlinable final var window: Int {
+        guard room != .max else { return .max }
         // A mark that ends here cannot keep its reserve from the source.
-        let wanted = role == .bound && source.takingIsWork ? appetite : demand.balance
-        return room == 0 || room == .max ? wanted.plus(room) : room + min(0, wanted)
+        let wanted = isMarked && role == .bound && source.takingIsWork ? appetite : demand.balance
+        return room == 0 ? wanted : room + min(0, wanted)
     }
 
     /// Handles one value of the upstream in a turn, and returns the demand to give back to it.

@@ -81,6 +81,10 @@ extension Publishers {
             upstream.subscribe(CompletionStage(subscriber) { _ in .finished })
         }
 
+        // swift-format-ignore: NoLeadingUnderscores
+        /// The whole stream, if it is known.
+        @inlinable public var _outcome: Result<Output?, Failure>? { upstream._outcome.map { .success($0.get()) } }
+
         /// Claims another error type instead.
         @inlinable public func setFailureType<E: Error>(to failure: E.Type) -> Publishers.SetFailureType<Upstream, E> {
             Publishers.SetFailureType(upstream: upstream)
