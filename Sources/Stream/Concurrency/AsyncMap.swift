@@ -49,12 +49,10 @@ extension Publishers {
             let outlet = Outlet("asyncMap", subscriber)
             let (lane, results) = (Lane<Upstream.Output, Failure>(feeding: outlet), OrderedResults(outlet))
             lane.run(upstream) { [maxConcurrent, transform] in
-                while results.count < Swift.min(maxConcurrent, outlet.demand.count), let value = lane.take() {
-                    let place = results.reserve()
-                    outlet.startTask({ await transform(value) }) {
-                        results.fill(place, with: $0)
-                        lane.resume()
-                    }
+                while lane.hasValue, results.count < Swift.min(maxConcurrent, outlet.demand.count),
+                    let value = lane.take()
+                {
+                    results.run(transform, on: value, for: results.reserve()) { _ in lane.resume() }
                 }
                 if let completion = lane.takeCompletion() { results.end(completion) }
                 // A subscriber that queues asks for one value at a time, which must not keep the other tasks idle.

@@ -47,9 +47,6 @@ extension Junction {
     /// Returns a closure whose first call runs `work` in a task. The task is cancelled when the stream ends.
     @usableFromInline final func task(_ work: @escaping () async -> Void) -> () -> Void {
         let pending = Locked<Cell<() async -> Void>?>(Cell(work))
-        return { [self] in
-            guard let work: Cell<() async -> Void> = pending.exchange(nil) else { return }
-            onClose(Tasks.start { await work.value() }.cancel)
-        }
+        return { [self] in if let work = pending.exchange(nil) { addInlet(.end).start(work.value) } }
     }
 }

@@ -31,10 +31,25 @@
         fill(reserve(), with: .completion(completion))
     }
 
-    @inlinable func fill(_ place: Place, with result: Result<Output, Failure>) {
-        switch result {
-        case .success(let value): fill(place, with: .value(value))
-        case .failure(let error): fill(place, with: .completion(.failure(error)))
+    /// Fills `place` from a task that is cancelled when the stream ends, and then tells `finish` whether it has failed.
+    @inlinable func run<Input>(
+        _ transform: @escaping (Input) async -> Result<Output, Failure>, on input: Input, for place: Place,
+        finish: @escaping (_ hasFailed: Bool) -> Void
+    ) {
+        let handle = outlet.addInlet(.end)
+        handle.start { [self] in
+            let result = await transform(input)
+            // The end of the stream must not cancel the task that delivers it.
+            _ = handle.finish()
+            do throws(Failure) {
+                fill(place, with: .value(try result.get()))
+                finish(false)
+            } catch {
+                // Until the failure has its turn, a `Delivery` that was let go would look forgotten.
+                outlet.onClose { release(input) }
+                fill(place, with: .completion(.failure(error)))
+                finish(true)
+            }
         }
     }
 
@@ -56,19 +71,10 @@
     }
 }
 
-extension Junction {
-    /// Runs `work` in a task that is cancelled when the stream ends, and hands its result to `finish`.
-    @usableFromInline final func startTask<Value>(
-        _ work: @escaping () async -> Value, finish: @escaping (Value) -> Void
-    ) {
-        let handle = addInlet(.end)
-        let job = Cell((work: work, finish: finish))
-        let task = Tasks.start {
-            let value = await job.value.work()
-            // The end of the stream must not cancel the task that delivers it.
-            _ = handle.finish()
-            job.value.finish(value)
-        }
-        handle.attach(link: Teardown(task.cancel))
+extension Inlet {
+    /// Runs `work` in a task, which is cancelled with the inlet.
+    @usableFromInline final func start(_ work: @escaping () async -> Void) {
+        let work = Cell(work)
+        attach(link: Teardown(Tasks.start { await work.value() }.cancel))
     }
 }

@@ -33,7 +33,9 @@ public struct AnyPublisher<Output, Failure: Error>: Publisher, CustomStringConve
 
     // swift-format-ignore: NoLeadingUnderscores
     /// The whole stream, if it is known.
-    @inlinable public var _outcome: Result<Output?, Failure>? { if case .known(let outcome) = contents { outcome } else { nil } }
+    @inlinable public var _outcome: Result<Output?, Failure>? {
+        if case .known(let outcome) = contents { outcome } else { nil }
+    }
 
     /// Attaches `subscriber`.
     @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {

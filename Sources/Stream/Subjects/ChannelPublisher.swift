@@ -51,6 +51,22 @@ public final class ChannelPublisher<Output: Sendable, Failure: Error>: Publisher
         }
     }
 
+    /// Adds `value` if that needs no wait, for a caller that cannot suspend.
+    ///
+    /// - Returns: true if there was room, or a subscriber was waiting for it; false if the channel is full or completed.
+    public func trySend(_ value: Output) -> Bool {
+        let (isTaken, reader): (Bool, Reader?) = lock.withLock {
+            guard completion == nil else { return (false, nil) }
+            if queue.addIfThereIsRoom(value) { return (true, nil) }
+            guard queue.isEmpty, let reader = takeWaitingReader() else { return (false, nil) }
+            queue.putFirst(value)
+            return (true, reader)
+        }
+        reader?.run()
+        if isTaken { dispatch() }
+        return isTaken
+    }
+
     /// Ends the stream after the buffered values. The senders that are still waiting throw.
     public func send(completion: Subscribers.Completion<Failure>) {
         let refused: [ChannelQueue<Output>.Offer] = lock.withLock {
@@ -91,9 +107,11 @@ public final class ChannelPublisher<Output: Sendable, Failure: Error>: Publisher
     }
 
     private func takeWaitingReader() -> Reader? {
-        let reader = waiting.popFirst()
-        reader?.isWaiting = false
-        return reader
+        while let reader = waiting.popFirst() {
+            reader.isWaiting = false
+            if !reader.isOver { return reader }
+        }
+        return nil
     }
 
     private var isDrained: Bool { completion != nil && queue.isEmpty && deliveryCount == 0 }
@@ -120,7 +138,7 @@ public final class ChannelPublisher<Output: Sendable, Failure: Error>: Publisher
     func endDelivery(refusing value: Output?) {
         let hasNews = lock.withLock {
             deliveryCount -= 1
-            if let value { queue.putBack(value) }
+            if let value { queue.putFirst(value) }
             return value != nil || isDrained
         }
         if hasNews { dispatch() }

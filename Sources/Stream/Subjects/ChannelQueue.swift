@@ -10,8 +10,8 @@ struct ChannelQueue<Value> {
     }
 
     let capacity: Int
-    /// The values that a reader took and gave back. They go first.
-    private var returned: [Value] = []
+    /// The values that go first, and take no room: those that a reader gave back, or is being woken for.
+    private var promised: [Value] = []
     var buffer: RingBuffer<Value>
     /// Those that have withdrawn stay for a while, so that a cancel takes no search.
     var senders: RingBuffer<Sender>
@@ -22,7 +22,7 @@ struct ChannelQueue<Value> {
         (buffer, senders, waitingCount) = (RingBuffer(), RingBuffer(), 0)
     }
 
-    var isEmpty: Bool { returned.isEmpty && buffer.isEmpty && waitingCount == 0 }
+    var isEmpty: Bool { promised.isEmpty && buffer.isEmpty && waitingCount == 0 }
 
     mutating func addIfThereIsRoom(_ value: Value) -> Bool {
         guard buffer.count < capacity else { return false }
@@ -32,12 +32,12 @@ struct ChannelQueue<Value> {
 
     /// Returns the oldest value, and the sender that need wait no longer.
     mutating func take() -> (value: Value, admitted: Continuation?)? {
-        guard returned.isEmpty else { return (returned.removeFirst(), nil) }
+        guard promised.isEmpty else { return (promised.removeFirst(), nil) }
         let admitted = waitingCount > 0 ? admitOldestSender() : nil
         return buffer.popFirst().map { ($0, admitted) }
     }
 
-    mutating func putBack(_ value: Value) { returned.append(value) }
+    mutating func putFirst(_ value: Value) { promised.append(value) }
 
     mutating func add(_ offer: Offer, from sender: Sender) {
         sender.offer = offer

@@ -95,12 +95,17 @@ import Synchronization
 
     @usableFromInline override func cancel() {
         silence()
-        close(cancelling: true)
+        guard let queue else { return super.cancel() }
+        Cancellation.asOneStep {
+            queue.close()
+            super.cancel()
+        }
     }
 
     @inlinable func deliver(completion: Completion) {
         whileOpen {
             silence()
+            queue?.close()
             onCompletion?.body(completion)
         }
     }
@@ -112,7 +117,6 @@ import Synchronization
 
     @inlinable @inline(__always) func silence() {
         if uses.bitwiseOr(Self.closed, ordering: .releasing).oldValue == 0 { freeClosuresIfUnused() }
-        queue?.close()
     }
 
     @inlinable @inline(never) func freeClosuresIfUnused() {

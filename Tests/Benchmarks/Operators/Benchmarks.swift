@@ -35,6 +35,9 @@ private let boundaries = Total()
         Workload("strings") { elements($0, $1, String(repeating: "stream ", count: 8)) },
         Workload("objects") { elements($0, $1, Total()) },
         Workload("fourThreads", summing: contended),
+        Workload("acknowledged", summing: acknowledged),
+        Workload("asyncMap") { asyncMapped($0, $1, keys: nil) },
+        Workload("keyedAsyncMap") { asyncMapped($0, $1, keys: 1_000_000) },
     ]
 
     static let widths = [

@@ -7,6 +7,8 @@ import Stream
     (Workload("subscribe", summing: subscribe), 1_000_000),
     (Workload("slowAsyncMap", summing: slowAsyncMap), 10_000_000),
     (Workload("stalledZip", summing: stalledZip), 10_000_000),
+    (Workload("acknowledged", summing: acknowledged), 10_000_000),
+    (Workload("keyedAsyncMap") { asyncMapped($0, $1, keys: 1_000_000) }, 10_000_000),
 ]
 
 /// The source is far quicker than the step, which gives up its thread for every value.

@@ -53,6 +53,27 @@ final class Callbacks {
     return 4 * sumBelow(n / 4)
 }
 
+@inline(never) func acknowledged(_ n: Int, _ total: Total) -> Int {
+    _ = (0..<n).publisher.acknowledged(maxInFlight: 100) { total.value &+= $0 }.sink { $0.acknowledge() }
+    return sumBelow(n)
+}
+
+/// The tasks run on this thread, so that the count does not depend on how threads are scheduled.
+@inline(never) func asyncMapped(_ n: Int, _ total: Total, keys: Int?) -> Int {
+    let time = VirtualScheduler()
+    time.runningTasks {
+        let source = (0..<n).publisher
+        let token =
+            if let keys {
+                source.asyncMap(maxConcurrent: 8, orderedBy: { $0 % keys }) { $0 }.sink { total.value &+= $0 }
+            } else {
+                source.asyncMap(maxConcurrent: 8) { $0 }.sink { total.value &+= $0 }
+            }
+        withExtendedLifetime(token) { time.advance() }
+    }
+    return sumBelow(n)
+}
+
 // In the workloads below, `n` is a width: the cost per element should not grow with it.
 
 @inline(never) func subscribers(_ n: Int, _ total: Total, cancelsInReverse: Bool) -> Int {

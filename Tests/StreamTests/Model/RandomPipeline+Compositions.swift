@@ -7,6 +7,12 @@ extension RandomPipeline {
         let (p, v, time) = (publisher, values, time)
         switch choice {
         case .asyncMap: apply("asyncMap(\(n))", p.asyncMap(maxConcurrent: n) { $0 + 1 }, v.map { $0 + 1 })
+        case .keyedAsyncMap:
+            let mapped = p.asyncMap(maxConcurrent: 3, orderedBy: { $0 % 2 }, bufferSize: n) { $0 + 1 }
+            apply("asyncMap(orderedBy:, bufferSize: \(n))", mapped, v.map { $0 + 1 })
+        case .acknowledged:
+            let deliveries = p.acknowledged(maxInFlight: n, onUnacknowledged: { _ in }, commit: { _ in })
+            apply("acknowledged(\(n))", deliveries.receive(on: time).map(acknowledge), v)
         case .asyncSequence: apply("values.publisher", p.values.publisher, v)
         case .dropSome: apply("filter(!=\(n))", p.filter { $0 != n }, v.filter { $0 != n })
         case .hop: apply("hop", p.receive(on: time), v)

@@ -27,7 +27,7 @@ extension RandomPipeline {
     }
 
     enum Faithful: CaseIterable {
-        case asyncMap, asyncSequence, dropSome, hop
+        case asyncMap, keyedAsyncMap, acknowledged, asyncSequence, dropSome, hop
     }
 
     enum Overtaking: CaseIterable {

@@ -23,7 +23,7 @@ import Testing
         for seed in ModelTests.firstSeed..<ModelTests.firstSeed + ModelTests.count / 5 {
             var random = SeededGenerator(state: seed)
             var chain = (0..<Int.random(in: 1...5, using: &random)).map { _ in
-                Self.links.suffix(Bool.random(using: &random) ? 14 : .max).randomElement(using: &random)!
+                Self.links.suffix(Bool.random(using: &random) ? 16 : .max).randomElement(using: &random)!
             }
             guard fault(of: chain) != nil else { continue }
             while let smaller = chain.indices.map({ Array(chain[..<$0] + chain[($0 + 1)...]) }).first(where: {

@@ -71,6 +71,18 @@ import Testing
         #expect(a.values == [1, 3, 5, 6, 7] && b.values == [2, 4])
     }
 
+    @Test func trySendTakesAValueOnlyIfItNeedNotWait() {
+        let (buffered, unbuffered) = (Channel(bufferSize: 1), Channel(bufferSize: 0))
+        #expect(buffered.trySend(1) && !buffered.trySend(2) && !unbuffered.trySend(1))
+        unbuffered.record().cancel()
+        #expect(!unbuffered.trySend(2))
+        let recorder = unbuffered.record(demand: .max(1))
+        #expect(unbuffered.trySend(3) && !unbuffered.trySend(4) && recorder.values == [3])
+        #expect(buffered.record().values == [1])
+        buffered.send(completion: .finished)
+        #expect(!buffered.trySend(5))
+    }
+
     enum Reader: CaseIterable { case loop, firstValue, sink, asyncMap, concatMap }
 
     /// The cancel comes from inside the delivery, which is the worst moment.

@@ -13,6 +13,11 @@ func failing(after values: some Sequence<Int>) -> Ints {
     ints(values).append(Fail(error: Boom())).eraseToAnyPublisher()
 }
 
+@Sendable func acknowledge(_ delivery: Delivery<Int>) -> Int {
+    delivery.acknowledge()
+    return delivery.value
+}
+
 /// Something whose release a test can watch.
 final class Token: Sendable {
     private let onDeinit: @Sendable () -> Void

@@ -52,6 +52,15 @@ struct Joint: Sendable, CustomTestStringConvertible {
         Joint("tryAsyncMap") { a, _, _ in
             a.tryAsyncMap(maxConcurrent: 3) { if $0 == 60 { throw Boom() } else { $0 } }.mapError { _ in Boom() }
         },
+        Joint("asyncMap by key") { a, _, _ in
+            a.asyncMap(maxConcurrent: 3, orderedBy: { $0 % 4 }, bufferSize: 5) { value in
+                withExtendedLifetime(a) { value }
+            }
+        },
+        Joint("acknowledged") { a, _, queue in
+            a.acknowledged(maxInFlight: 3, onUnacknowledged: { _ in }, commit: { _ in withExtendedLifetime(a) {} })
+                .receive(on: queue).map(acknowledge)
+        },
         Joint("values") { a, _, _ in a.values(buffering: .newest(4)).publisher },
         Joint("merge of eight") { a, b, _ in a.merge(with: one, one, one, one, one, one, b) },
         Joint("zip of three and four") { a, b, _ in a.zip(endless, b).map(\.0).zip(endless, endless, b).map(\.0) },

@@ -161,6 +161,14 @@ import Synchronization
         return result
     }
 
+    /// Makes a change in a turn, and has `refill` look at the result.
+    @inlinable final func update(_ change: () -> Void) {
+        withTurn {
+            change()
+            needsDrain = true
+        }
+    }
+
     @inlinable @inline(__always) final func endTurn(ownsGate: Bool) {
         if ownsGate, needsDrain || !gate.leaveIfUndisturbed() { drainAndLeave() }
     }
@@ -183,6 +191,12 @@ import Synchronization
         guard phase == .flowing else { return }
         (phase, needsDrain) = (.ending, true)
         if stopLinks(failingWith: error), !isPatient { phase = .failing }
+    }
+
+    /// Ends the stream from any thread. The cancels that the failure leads to, here and downstream, are one step.
+    @usableFromInline final func fail(with error: any Error, isPatient: Bool) {
+        announce(error)
+        Cancellation.asOneStep { withTurn { end(with: error, isPatient: isPatient) } }
     }
 
     /// Drains, and makes the queued requests one by one with the gate free, so that no sender waits for a source.

@@ -53,8 +53,8 @@
     }
 
     @inlinable final func send(completion: Subscribers.Completion<Failure>, isPatient: Bool = false) {
-        if let error = completion.error { announce(error) }
-        withTurn { end(completion, isPatient: isPatient) }
+        guard let error = completion.error else { return withTurn { end(with: nil, isPatient: isPatient) } }
+        fail(with: error, isPatient: isPatient)
     }
 
     /// Publishes `last`, if there is one, and then finishes.

@@ -69,3 +69,6 @@ struct ThreadLocalWord {
 }
 
 @usableFromInline func stopInDebugger() { raise(SIGTRAP) }
+
+/// In one call, so that the lines of several threads do not mix.
+func writeToStandardError(_ text: String) { _ = write(STDERR_FILENO, text, text.utf8.count) }

@@ -18,6 +18,13 @@
     /// Looks at the oldest element without copying it. There must be one.
     @inlinable @inline(__always) func readFirst<Part>(_ read: (Element) -> Part) -> Part { read(slots[head]!) }
 
+    /// Changes the element that is `offset` places behind the oldest. It must be there.
+    @discardableResult @inlinable mutating func update<Result>(at offset: Int, _ change: (inout Element) -> Result)
+        -> Result
+    {
+        change(&slots[slot(at: offset)]!)
+    }
+
     @inlinable @inline(__always) package mutating func append(_ element: Element) {
         if count == slots.count { grow() }
         let index: Int = slot(at: count)

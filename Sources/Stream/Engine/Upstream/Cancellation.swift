@@ -1,29 +1,38 @@
-/// Makes the cancel of several links one step, for a source that they share.
-///
-/// Cancelling the slow branch of a `broadcast` sets the source free for the other branch, which is about to be cancelled
-/// too. An endless source would never let that happen, so it is told only after the last of them.
+/// Makes the cancel of several links one step, for those that must not see it half done.
 enum Cancellation {
+    /// Cancelling the slow branch of a `broadcast` sets the source free for the other branch, which is about to be
+    /// cancelled too. An endless source would never let that happen, so it is told only after the last of them.
+    static let sharedSources = Postponement()
+    /// These run later still, once the shared sources have been cancelled in their turn.
+    static let checks = Postponement()
+
+    static func asOneStep(_ cancelAll: () -> Void) { checks.during { sharedSources.during(cancelAll) } }
+}
+
+/// Jobs that wait for the end of something that their thread is doing.
+struct Postponement: @unchecked Sendable {
     private static let idle: UInt = 0
     private static let underWay: UInt = 1
-    private static let hasDeferred: UInt = 2
+    private static let hasJobs: UInt = 2
 
-    private static let state = ThreadLocalWord()
-    private static let deferred = Locked<[UInt: [Job]]>([:])
+    // Both guard themselves.
+    private let state = ThreadLocalWord()
+    private let jobs = Locked<[UInt: [Job]]>([:])
 
-    static func asOneStep(_ cancelAll: () -> Void) {
-        guard state.value == idle else { return cancelAll() }
-        state.value = underWay
-        cancelAll()
-        let hasJobs = state.value == hasDeferred
-        state.value = idle
+    func during(_ body: () -> Void) {
+        guard state.value == Self.idle else { return body() }
+        state.value = Self.underWay
+        body()
+        let hasJobs = state.value == Self.hasJobs
+        state.value = Self.idle
         guard hasJobs else { return }
-        for job in deferred.withLock({ $0.removeValue(forKey: currentThread()) }) ?? [] { job.body() }
+        for job in jobs.withLock({ $0.removeValue(forKey: currentThread()) }) ?? [] { job.body() }
     }
 
-    /// Runs `job` now, or at the end of the step that this thread is in.
-    static func afterwards(_ job: Job) {
-        guard state.value != idle else { return job.body() }
-        state.value = hasDeferred
-        deferred.withLock { $0[currentThread(), default: []].append(job) }
+    /// Runs `job` now, or when this thread comes out of `during`.
+    func run(_ job: Job) {
+        guard state.value != Self.idle else { return job.body() }
+        state.value = Self.hasJobs
+        jobs.withLock { $0[currentThread(), default: []].append(job) }
     }
 }

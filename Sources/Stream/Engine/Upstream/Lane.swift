@@ -35,21 +35,17 @@
     }
 
     @inlinable @inline(__always) func connect(_ upstream: some Publisher<Value, Failure>, step: @escaping () -> Int) {
-        withTurn {
-            self.step = Producer(step)
-            needsDrain = true
-        }
+        update { self.step = Producer(step) }
         connect(upstream, through: inlet) {
             self.accept($0)
         } onCompletion: { completion in
-            self.withTurn {
-                self.completion = completion
-                self.needsDrain = true
-            }
+            self.update { self.completion = completion }
         }
     }
 
     // MARK: For the step
+
+    @inlinable var hasValue: Bool { !queue.isEmpty }
 
     @inlinable func take() -> Value? {
         guard let value = queue.popFirst() else { return nil }

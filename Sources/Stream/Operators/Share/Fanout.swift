@@ -38,10 +38,7 @@ import Synchronization
             self.endTurn(ownsGate: ownsGate)
             return .none
         } onCompletion: { completion in
-            self.withTurn {
-                onCompletion(completion)
-                self.needsDrain = true
-            }
+            self.update { onCompletion(completion) }
         }
     }
 
@@ -134,7 +131,7 @@ import Synchronization
 
     @usableFromInline override final func discardState() {
         recount()
-        if let report = report.take() { wake(Errand { Cancellation.afterwards(report) }) }
+        if let report = report.take() { wake(Errand { Cancellation.sharedSources.run(report) }) }
     }
 }
 

@@ -1,0 +1,131 @@
+extension Publisher {
+    /// Publishes each value as a `Delivery`, and commits those that have been acknowledged without a gap.
+    ///
+    ///     lines.acknowledged(maxInFlight: 100) { newest in save(newest.position) }
+    ///
+    /// `commit` gets the newest value that is acknowledged together with all before it, on a thread that acknowledges. Its
+    /// calls never overlap or go back. They go on after the stream has ended, for what is acknowledged then.
+    ///
+    /// A delivery that is released unacknowledged, as when a `filter` drops it, stops the commits for good, and then the
+    /// stream. While the stream is live, `onUnacknowledged` gets its value; with none, a line goes to standard error.
+    ///
+    /// - Demand: at most `maxInFlight` values are out past the last commit, whatever is requested, and a source that can
+    ///   wait is read no further. The values of one that cannot are queued in front, without limit.
+    /// - Completion: follows the queued values, and does not wait for acknowledgements.
+    @_disfavoredOverload @inlinable public func acknowledged(
+        maxInFlight: Int, onUnacknowledged: (@Sendable (Output) -> Void)? = nil,
+        commit: @escaping @Sendable (Output) -> Void
+    ) -> AnyPublisher<Delivery<Output>, Failure> {
+        require(maxInFlight > 0, "acknowledged needs a maxInFlight above zero, not \(maxInFlight)")
+        return AnyPublisher(attach: { subscriber in
+            let outlet = Outlet("acknowledged", subscriber)
+            let lane = Lane<Output, Failure>(feeding: outlet, readAhead: 0)
+            let ledger = Ledger(limit: maxInFlight, of: lane, commit: commit, onUnacknowledged: onUnacknowledged)
+            lane.run(self) {
+                while lane.hasValue, ledger.room > 0, outlet.demand.count > 0, let value = lane.take() {
+                    outlet.send(Delivery(value, receipt: ledger.issueReceipt(for: value)))
+                }
+                if let completion = lane.takeCompletion() { outlet.send(completion: completion, isPatient: true) }
+                return Swift.min(ledger.room, outlet.appetite)
+            }
+        })
+    }
+
+    /// Like `acknowledged(maxInFlight:onUnacknowledged:commit:)`, with no position to save.
+    ///
+    /// With a limit of one, a long poll asks for its next reply only when the last has been dealt with.
+    @_disfavoredOverload @inlinable public func acknowledged(maxInFlight: Int) -> AnyPublisher<
+        Delivery<Output>, Failure
+    > {
+        acknowledged(maxInFlight: maxInFlight, onUnacknowledged: nil, commit: assumingSendable { _ in })
+    }
+}
+
+/// The values that are out past the last commit, and which of them have been acknowledged.
+@usableFromInline final class Ledger<Value>: Issuer, @unchecked Sendable {
+    @usableFromInline let limit: Int
+    @usableFromInline let lane: Junction
+    @usableFromInline let commit: (Value) -> Void
+    @usableFromInline let onUnacknowledged: ((Value) -> Void)?
+    /// `sign`, specialized.
+    @usableFromInline let signer: (Issuer, Int) -> Void
+    /// Its owner makes the commits.
+    @usableFromInline let committer: Gate
+
+    /// Guards the variables, and the changes of `inFlight`.
+    @usableFromInline let lock: Lock
+    @usableFromInline @exclusivity(unchecked) var entries: RingBuffer<(value: Value, isSigned: Bool)>
+    /// The number of the oldest entry's receipt.
+    @usableFromInline @exclusivity(unchecked) var oldest: Int
+    /// A value counts until its commit has returned.
+    @usableFromInline let inFlight: Tally
+
+    @inlinable init(
+        limit: Int, of lane: Junction, commit: @escaping (Value) -> Void, onUnacknowledged: ((Value) -> Void)?
+    ) {
+        (self.limit, self.lane, self.commit, self.onUnacknowledged) = (limit, lane, commit, onUnacknowledged)
+        signer = { own($0, as: Ledger.self).sign($1) }
+        committer = Gate()
+        lock = Lock()
+        inFlight = Tally()
+        (entries, oldest) = (RingBuffer(), 0)
+        super.init()
+    }
+
+    @inlinable var room: Int { limit - inFlight.value }
+
+    @inlinable func issueReceipt(for value: Value) -> Receipt {
+        lock.lock()
+        let number = oldest + entries.count
+        entries.append((value, false))
+        inFlight.add(1)
+        lock.unlock()
+        return Receipt(number, from: self)
+    }
+
+    @usableFromInline override func didSign(_ number: Int) { signer(self, number) }
+
+    @usableFromInline override func didLose(_ number: Int) {
+        // What a cancel or a failure discards on its way here was not forgotten.
+        Cancellation.checks.run(Job { if !self.lane.isClosed { self.report(number) } })
+    }
+
+    @inlinable func sign(_ number: Int) {
+        lock.lock()
+        entries.update(at: number - oldest) { $0.isSigned = true }
+        let isOldest = number == oldest
+        lock.unlock()
+        guard isOldest else { return }
+        var wasFull = false
+        committer.drain {
+            var (newest, count) = (Value?.none, 0)
+            while let value = takeSigned() { (newest, count) = (.some(value), count + 1) }
+            guard let newest else { return }
+            commit(newest)
+            lock.lock()
+            if room == 0 { wasFull = true }
+            inFlight.add(-count)
+            lock.unlock()
+        }
+        if wasFull { lane.resume() }
+    }
+
+    @inlinable func takeSigned() -> Value? {
+        lock.lock()
+        defer { lock.unlock() }
+        guard !entries.isEmpty, entries.readFirst({ $0.isSigned }) else { return nil }
+        oldest += 1
+        return entries.popFirst()?.value
+    }
+
+    private func report(_ number: Int) {
+        guard let onUnacknowledged else {
+            return writeToStandardError(
+                "Stream: value \(number + 1) of acknowledged(maxInFlight: \(limit)) was released without acknowledge(), "
+                    + "so nothing after it will be committed, and the stream will stall.\n")
+        }
+        // The whole of a split delivery may have been acknowledged meanwhile.
+        let value = lock.withLock { number < oldest ? nil : entries.update(at: number - oldest) { $0.value } }
+        if let value { onUnacknowledged(value) }
+    }
+}
