@@ -60,12 +60,15 @@ let package = Package(
         .target(name: "FeedServer", dependencies: ["Stream"], path: "Examples/FeedServer"),
         .executableTarget(name: "live-feed", dependencies: ["Stream", "FeedServer"], path: "Examples/LiveFeed"),
         .executableTarget(name: "log-shipper", dependencies: ["Stream", "FeedServer"], path: "Examples/LogShipper"),
+        .executableTarget(name: "chat-bot", dependencies: ["Stream", "FeedServer"], path: "Examples/ChatBot"),
         .executableTarget(
             name: "feed-benchmarks", dependencies: ["Stream", "StreamCurl", "FeedServer"],
             path: "Tests/Benchmarks/Feeds"),
         .testTarget(
             name: "StreamHTTPTests",
-            dependencies: ["Stream", "StreamTesting", "StreamCurl", "FeedServer", "live-feed", "log-shipper"]),
+            dependencies: [
+                "Stream", "StreamTesting", "StreamCurl", "FeedServer", "live-feed", "log-shipper", "chat-bot",
+            ]),
     ],
     swiftLanguageModes: [.v6]
 )
