@@ -17,7 +17,7 @@ final class Outbox: Subscriber, Cancellable, Sendable {
     }
 
     func subscribe(to source: AnyPublisher<WebSocketMessage, Never>) {
-        Queued(source, readAhead: 0, failureWaitsItsTurn: false).subscribe(self)
+        Queued(source).subscribe(self)
     }
 
     func next() -> WebSocketMessage? {
