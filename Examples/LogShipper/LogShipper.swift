@@ -10,7 +10,8 @@ import Stream
 
         Otherwise, follows FILE and posts its lines to URL, as JSON arrays of up to 500
         strings, until it gets SIGINT or SIGTERM. STATE-FOLDER keeps its position for
-        the next run, and the lines that the server refuses.
+        the next run, and the lines that the server refuses. SIGUSR1 makes it say what
+        each of its steps holds or waits for.
         """
 
     static func main() async {
@@ -42,7 +43,11 @@ import Stream
         let options = FeedOptions(
             retry: .exponential(initialDelay: 0.1),
             onStateChange: { if $0.phase == .waitingToRetry { say("The server is not taking lines; \($0)") } })
+        let monitor = PipelineMonitor()
+        let reports = SignalPublisher(SIGUSR1).sink { @Sendable _ in say(monitor.report()) }
+        defer { reports.cancel() }
         let total = try await ship(path, to: url, ledger: ledger, window: window, options: options, until: stop)
+            .monitor("shipper", in: monitor)
             .prefix(untilOutputFrom: stop.delay(for: .seconds(5), scheduler: DispatchQueue.main))
             .reduce(0) { total, event in
                 switch event {

@@ -101,6 +101,18 @@ struct LogShipperTests {
         #expect(taken.withLock { $0 } == (0..<20).map(line))
     }
 
+    @Test func aSignalMakesItSayWhatItWaitsFor() async throws {
+        let server = try LoopbackServer { _, connection in connection.respond(503) }
+        try write(0..<10)
+        let shipper = try start(postingTo: server)
+        try await eventually { shipper.output.contains("not taking lines") }
+        try await eventually {
+            shipper.kill(with: SIGUSR1)
+            return shipper.output.contains("waits to retry, after status 503")
+        }
+        #expect(shipper.output.contains("FileTailPublisher") && shipper.output.contains("shipper: "))
+    }
+
     @Test func aLongLineIsCutAndTheRestGoesOn() async throws {
         let sizes = Locked([Int]())
         let server = try LoopbackServer { request, connection in

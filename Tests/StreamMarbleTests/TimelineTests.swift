@@ -13,6 +13,27 @@ import Testing
         return timeline
     }
 
+    @Test func theTextRunsUpToThePresentAndFitsAWidth() {
+        let (time, subject) = (VirtualScheduler(), PassthroughSubject<Int, Never>())
+        let timeline = Timeline(scheduler: time)
+        let token = subject.timeline("n", in: timeline).sink { _ in }
+        subject.send(1)
+        time.advance(by: 2)
+        subject.send(2)
+        time.advance(by: 7)
+        #expect(timeline.text(showsDemand: false) == "n  1-2-------\n1 tick = 1 s")
+        #expect(timeline.text(width: 12, showsDemand: false) == "n  12---\n1 tick = 2 s")
+        #expect(timeline.text(width: 11, tick: 1, showsDemand: false).hasPrefix("n  2-------\n1 tick"))
+        for value in 0..<900 {
+            subject.send(value * 1000)
+            time.advance(by: 0.1)
+        }
+        for width in [1, 30, 80, 120] {
+            #expect(timeline.text(width: width).split(separator: "\n").allSatisfy { $0.count <= width })
+        }
+        token.cancel()
+    }
+
     @Test func lanesShowEventsAndDemand() {
         let timeline = timeline(tick: .milliseconds(250)) { m, timeline in
             let source = m.cold("-a-[bb]--c|").timeline("source", in: timeline)

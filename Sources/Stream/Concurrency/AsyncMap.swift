@@ -47,7 +47,8 @@ extension Publishers {
         @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             require(maxConcurrent > 0, "asyncMap needs a maxConcurrent above zero, not \(maxConcurrent)")
             let outlet = Outlet("asyncMap", subscriber)
-            let (lane, results) = (Lane<Upstream.Output, Failure>(feeding: outlet), OrderedResults(outlet))
+            let lane = Lane<Upstream.Output, Failure>(feeding: outlet)
+            let results = OrderedResults(outlet, maxConcurrent: maxConcurrent)
             lane.run(upstream) { [maxConcurrent, transform] in
                 while lane.hasValue, results.count < Swift.min(maxConcurrent, outlet.demand.count),
                     let value = lane.take()

@@ -37,7 +37,8 @@ extension Publisher where Output: Sendable {
         return AnyPublisher(attach: { subscriber in
             let outlet = Outlet("asyncMap(orderedBy:)", subscriber)
             let lane = Lane<Output, Failure>(feeding: outlet, readAhead: 0)
-            let tasks = KeyedTasks<Key, Output, T, Failure>(OrderedResults(outlet), behind: lane, transform: transform)
+            let tasks = KeyedTasks<Key, Output, T, Failure>(
+                OrderedResults(outlet, maxConcurrent: maxConcurrent), behind: lane, transform: transform)
             func room() -> Int {
                 guard tasks.failedAt == .max, tasks.taken > 0 || outlet.demand.count > 0 else { return 0 }
                 let unpublished = tasks.results.count - Swift.min(0, outlet.demand.balance)

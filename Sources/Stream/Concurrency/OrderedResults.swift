@@ -8,11 +8,21 @@
     @usableFromInline @exclusivity(unchecked) var places: RingBuffer<Place>
     /// A place counts until the subscriber has returned from its value.
     @usableFromInline @exclusivity(unchecked) var unpublished: Int
+    /// The places that hold no waiting value: those of running tasks, and the completion's.
+    @usableFromInline @exclusivity(unchecked) var counts: (running: Int, endings: Int)
 
-    @inlinable init(_ outlet: Outlet<Output, Failure>) {
+    @inlinable init(_ outlet: Outlet<Output, Failure>, maxConcurrent: Int) {
         self.outlet = outlet
         lock = Lock()
-        (places, unpublished) = (RingBuffer(), 0)
+        (places, unpublished, counts) = (RingBuffer(), 0, (0, 0))
+        outlet.describe { self.status(of: maxConcurrent) }
+    }
+
+    @usableFromInline func status(of maxConcurrent: Int) -> Status {
+        let (running, held) = lock.withLock { (counts.running, max(0, places.count - counts.running - counts.endings)) }
+        guard running > 0 else { return Status(holding: held) }
+        guard running == maxConcurrent else { return Status(holding: held, "waits for \(counted(running, "task"))") }
+        return Status(holding: held, running == 1 ? "waits for its one task" : "all \(running) of its tasks are busy")
     }
 
     /// Read it before the outlet's balance, which a result moves to, so that none is missed.
@@ -28,7 +38,9 @@
     }
 
     @inlinable func end(_ completion: Subscribers.Completion<Failure>) {
-        fill(reserve(), with: .completion(completion))
+        let place = reserve()
+        lock.withLock { counts.endings += 1 }
+        fill(place, with: .completion(completion), endsTask: false)
     }
 
     /// Fills `place` from a task that is cancelled when the stream ends, and then tells `finish` whether it has failed.
@@ -36,6 +48,7 @@
         _ transform: @escaping (Input) async -> Result<Output, Failure>, on input: Input, for place: Place,
         finish: @escaping (_ hasFailed: Bool) -> Void
     ) {
+        lock.withLock { counts.running += 1 }
         let handle = outlet.addInlet(.end)
         handle.start { [self] in
             let result = await transform(input)
@@ -53,9 +66,10 @@
         }
     }
 
-    @inlinable func fill(_ place: Place, with event: Subscribers.Event<Output, Failure>) {
+    @inlinable func fill(_ place: Place, with event: Subscribers.Event<Output, Failure>, endsTask: Bool = true) {
         let isNext = lock.withLock {
             place.value = event
+            if endsTask { counts.running -= 1 }
             return places.first === place
         }
         guard isNext else { return }

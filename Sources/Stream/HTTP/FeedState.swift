@@ -20,6 +20,15 @@ public struct FeedState: Sendable, CustomStringConvertible {
     /// When waiting to retry, why.
     public internal(set) var reason: FeedError?
 
+    /// In a monitor's words. The reason's text stays out, since it may quote a message.
+    var wait: String {
+        guard phase == .waitingToRetry else {
+            return phase == .open ? "is open, and waits for a message" : "waits for the server to answer"
+        }
+        return "waits to retry"
+            + (reason.map { ", after " + ($0.statusCode.map { "status \($0)" } ?? "an error of kind \($0.kind)") } ?? "")
+    }
+
     /// The phase, with the delay and the reason if there are any.
     public var description: String {
         guard let delay, let reason else { return phase.description }

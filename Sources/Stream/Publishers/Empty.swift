@@ -17,7 +17,7 @@ public struct Empty<Output, Failure: Error>: Publisher {
         if completeImmediately {
             subscriber.receiveOnly(.finished)
         } else {
-            subscriber.receive(subscription: Subscriptions.empty)
+            subscriber.receive(subscription: Note { Status("Empty", "never sends, and never finishes") } as Link)
         }
     }
 

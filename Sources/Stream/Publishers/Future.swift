@@ -53,6 +53,7 @@ public final class Future<Output, Failure: Error>: Publisher {
         case .failure(let error): subscriber.receiveOnly(.failure(error))
         case nil:
             let subscription = PullSubscription.of(Awaited(state, for: subscriber))
+            subscription.kind = .future
             subscriber.receive(subscription: subscription as Link)
             if !state.enrol(subscription) { subscription.run() }
         }

@@ -27,7 +27,8 @@ extension Publishers {
             var iterator = sequence.makeIterator()
             guard let first = iterator.next() else { return subscriber.receiveOnly(.finished) }
             let subscription = PullSubscription.of(SequenceSource(first, iterator, for: subscriber))
-            subscription.isArray = Elements.self == [Output].self || Elements.self == ArraySlice<Output>.self
+            subscription.kind =
+                Elements.self == [Output].self || Elements.self == ArraySlice<Output>.self ? .array : .plain
             subscriber.receive(subscription: subscription as Link)
         }
     }

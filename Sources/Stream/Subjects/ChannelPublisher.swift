@@ -144,3 +144,15 @@ public final class ChannelPublisher<Output: Sendable, Failure: Error>: Publisher
         if hasNews { dispatch() }
     }
 }
+
+extension ChannelPublisher: Inspectable {
+    @usableFromInline var status: Status {
+        let (count, senders) = lock.withLock { (queue.count, queue.waitingCount) }
+        let cause =
+            senders > 0
+            ? "is full, and keeps \(counted(senders, "sender")) waiting" : count > 0 ? nil : "waits for a send"
+        return Status("ChannelPublisher", holding: count, cause)
+    }
+
+    @usableFromInline var sources: [any Inspectable] { [] }
+}

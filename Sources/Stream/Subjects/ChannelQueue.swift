@@ -22,6 +22,7 @@ struct ChannelQueue<Value> {
         (buffer, senders, waitingCount) = (RingBuffer(), RingBuffer(), 0)
     }
 
+    var count: Int { promised.count + buffer.count }
     var isEmpty: Bool { promised.isEmpty && buffer.isEmpty && waitingCount == 0 }
 
     mutating func addIfThereIsRoom(_ value: Value) -> Bool {

@@ -3,15 +3,19 @@
     private let demand = AtomicDemand()
     private let gate = Gate()
     private var parties: (channel: ChannelPublisher<Output, Failure>, downstream: Receiver<Output, Failure>)?
+    /// For a monitor, which cannot take a turn.
+    private weak let channel: ChannelPublisher<Output, Failure>?
     private var wasRefused = false
     /// Whether it is among the readers that wait for a value. The channel's lock guards it.
     var isWaiting = false
 
     init(of channel: ChannelPublisher<Output, Failure>, for downstream: Receiver<Output, Failure>) {
         parties = (channel, downstream)
+        self.channel = channel
     }
 
     @usableFromInline override var isOver: Bool { demand.isClosed }
+    @usableFromInline override var sources: [any Inspectable] { channel.map { [$0] } ?? [] }
     @usableFromInline override var takingIsWork: Bool { true }
     @usableFromInline override var takesBack: Bool { true }
 

@@ -14,6 +14,16 @@ extension String {
         }
     }
 
+    /// The text, or as much of it as fits into `width` columns with an ellipsis.
+    func cut(to width: Int) -> String {
+        guard displayWidth > width else { return self }
+        var used = 1
+        return prefix { character in
+            used += String(character).displayWidth
+            return used <= width
+        } + "…"
+    }
+
     /// About how many columns of a terminal it takes: two for an emoji or an East Asian character.
     var displayWidth: Int {
         reduce(0) { width, character in

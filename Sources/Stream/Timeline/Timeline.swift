@@ -65,6 +65,8 @@ public final class Timeline: Sendable {
 
     /// Draws the lanes as marble diagrams, with a last line that gives the scale.
     ///
+    /// While a lane is subscribed to, it runs up to the present, so that a silence shows.
+    ///
     /// - Parameters:
     ///   - lanes: The lanes to draw, in order. By default all, in the order in which they were declared.
     ///   - tick: The time that one column stands for. By default it gives up to 60 columns. One that would give more than
@@ -72,7 +74,22 @@ public final class Timeline: Sendable {
     ///   - showsDemand: Whether each lane has a second row for subscriptions and requests.
     /// - Returns: Lines of text.
     public func text(lanes: [String]? = nil, tick: SchedulerDuration? = nil, showsDemand: Bool = true) -> String {
-        grid(lanes: lanes, tick: tick, showsDemand: showsDemand).text
+        text(width: .max, lanes: lanes, tick: tick, showsDemand: showsDemand)
+    }
+
+    /// Like `text(lanes:tick:showsDemand:)`, within `width` columns of a terminal.
+    ///
+    /// It makes the tick longer until the lines fit. With a `tick`, it leaves out the oldest columns instead.
+    public func text(width: Int, lanes: [String]? = nil, tick: SchedulerDuration? = nil, showsDemand: Bool = true)
+        -> String
+    {
+        require(width > 0, "A timeline needs a width above zero, not \(width)")
+        var grid = grid(lanes: lanes, tick: tick, showsDemand: showsDemand, until: elapsed())
+        for columns in [40, 25, 15, 8, 4] as [Int64] where tick == nil && grid.width > width {
+            grid = self.grid(lanes: lanes, tick: nil, showsDemand: showsDemand, until: elapsed(), columns: columns)
+        }
+        while grid.width > width, grid.columnCount > 1 { grid.dropOldestColumns(max(1, (grid.width - width) / 50)) }
+        return grid.lines.map { $0.cut(to: width) }.joined(separator: "\n")
     }
 
     /// Draws the lanes as an SVG document that can be read on light and dark pages. The arguments are those of `text`.
@@ -80,11 +97,14 @@ public final class Timeline: Sendable {
         TimelinePicture(grid(lanes: lanes, tick: tick, showsDemand: showsDemand)).document
     }
 
-    private func grid(lanes: [String]?, tick: SchedulerDuration?, showsDemand: Bool) -> TimelineGrid {
+    private func grid(
+        lanes: [String]?, tick: SchedulerDuration?, showsDemand: Bool, until now: SchedulerDuration? = nil,
+        columns: Int64 = 60
+    ) -> TimelineGrid {
         let snapshot: State = state.withLock { $0 }
         return TimelineGrid(
             snapshot.entries.elements, droppedCount: snapshot.droppedCount, lanes: lanes?.map(\.shortened), tick: tick,
-            showsDemand: showsDemand)
+            showsDemand: showsDemand, until: now, usualColumns: columns)
     }
 
     fileprivate func recorder(for lane: String) -> @Sendable (Mark) -> Void {

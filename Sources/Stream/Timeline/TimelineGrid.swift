@@ -10,30 +10,32 @@ struct TimelineGrid {
         var isOpen: [Bool] = []
     }
 
-    private static let usualColumns: Int64 = 60
     private static let mostColumns: Int64 = 1000
 
     private(set) var lanes: [Lane] = []
-    let columnCount: Int
+    private(set) var columnCount: Int
     let showsDemand: Bool
     private let tick: Int64
-    private let firstTick: Int64
+    private var firstTick: Int64
     private let droppedCount: Int
 
     init(
         _ entries: [Timeline.Entry], droppedCount: Int, lanes names: [String]?, tick wanted: SchedulerDuration?,
-        showsDemand: Bool
+        showsDemand: Bool, until now: SchedulerDuration?, usualColumns: Int64
     ) {
         require(wanted ?? 1 > .zero, "A timeline needs a tick above zero, not \(wanted ?? .zero)")
         let byLane: [String: [Timeline.Entry]] = Dictionary(grouping: entries, by: \.lane)
         let ranks: [String: Int] = Dictionary(entries.map { ($0.lane, $0.rank) }, uniquingKeysWith: min)
         let names: [String] = names ?? ranks.sorted { $0.value < $1.value }.map(\.key)
-        let times: [Int64] = names.flatMap { byLane[$0] ?? [] }.map(\.time.magnitude)
+        var times: [Int64] = names.flatMap { byLane[$0] ?? [] }.map(\.time.magnitude)
+        if let now, names.contains(where: { Self.openness(after: byLane[$0] ?? []).last == true }) {
+            times.append(now.magnitude)
+        }
         let (start, end): (Int64, Int64) = (times.min() ?? 0, times.max() ?? 0)
         if let wanted, (end - start) / wanted.magnitude < Self.mostColumns {
             tick = wanted.magnitude
         } else {
-            tick = Self.fittingTick(for: times, span: end - start)
+            tick = Self.fittingTick(for: times, span: end - start, usualColumns: usualColumns)
         }
         firstTick = start / tick
         columnCount = Int(end / tick - firstTick) + 1
@@ -43,7 +45,7 @@ struct TimelineGrid {
     }
 
     /// The longest tick on which all events fall, as they do in virtual time. Failing that, a round one.
-    private static func fittingTick(for times: [Int64], span: Int64) -> Int64 {
+    private static func fittingTick(for times: [Int64], span: Int64, usualColumns: Int64) -> Int64 {
         var divisor: Int64 = 0
         for var time in times {
             while time != 0 { (divisor, time) = (time, divisor % time) }
@@ -62,19 +64,38 @@ struct TimelineGrid {
             name: name.printable(),
             events: ticks.map { $0.filter { !$0.isControl || !showsDemand && $0 == .cancel } },
             controls: ticks.map { showsDemand ? $0.filter(\.isControl).addingUpRequests : [] })
-        // A lane that starts with anything else has lost its subscription to the capacity.
-        var openCount: Int = entries.isEmpty || entries[0].mark == .subscription ? 0 : 1
+        var isOpen = entries.first.map { $0.mark != .subscription } ?? false
+        var after = Self.openness(after: entries)[...]
         for marks in ticks {
-            for mark in marks {
-                switch mark {
-                case .subscription: openCount += 1
-                case .finish, .failure, .cancel: openCount = max(openCount - 1, 0)
-                case .request, .value: openCount = max(openCount, 1)
-                }
-            }
-            lane.isOpen.append(openCount > 0)
+            for _ in marks { isOpen = after.removeFirst() }
+            lane.isOpen.append(isOpen)
         }
         return lane
+    }
+
+    /// Whether there is a subscription after each entry of a lane.
+    private static func openness(after entries: [Timeline.Entry]) -> [Bool] {
+        // A lane that starts with anything else has lost its subscription to the capacity.
+        var openCount = entries.first?.mark == .subscription ? 0 : 1
+        return entries.map { entry in
+            switch entry.mark {
+            case .subscription: openCount += 1
+            case .finish, .failure, .cancel: openCount = max(openCount - 1, 0)
+            case .request, .value: openCount = max(openCount, 1)
+            }
+            return openCount > 0
+        }
+    }
+
+    mutating func dropOldestColumns(_ wanted: Int) {
+        let count = min(wanted, columnCount - 1)
+        for index in lanes.indices {
+            lanes[index].events.removeFirst(count)
+            lanes[index].controls.removeFirst(count)
+            lanes[index].isOpen.removeFirst(count)
+        }
+        columnCount -= count
+        firstTick += Int64(count)
     }
 
     /// A crowded tick shows its first two marks and its last, and counts the others.
@@ -98,11 +119,16 @@ struct TimelineGrid {
         return "\(nanoseconds / unit.size)\(fraction.isEmpty ? "" : ".")\(fraction) \(unit.name)"
     }
 
-    var text: String {
-        let rows: [TextRow] = lanes.flatMap { lane in
-            [row(lane.name, lane.events, in: lane)] + (showsDemand ? [row("  demand", lane.controls, in: lane)] : [])
-        }
-        return (TextRow.aligned(rows) + [caption]).joined(separator: "\n")
+    var lines: [String] { diagram + [caption] }
+    /// That of the widest lane, in columns of a terminal.
+    var width: Int { diagram.map(\.displayWidth).max() ?? 0 }
+
+    private var diagram: [String] {
+        TextRow.aligned(
+            lanes.flatMap { lane in
+                [row(lane.name, lane.events, in: lane)]
+                    + (showsDemand ? [row("  demand", lane.controls, in: lane)] : [])
+            })
     }
 
     private func row(_ title: String, _ ticks: [[Mark]], in lane: Lane) -> TextRow {

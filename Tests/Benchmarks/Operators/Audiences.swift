@@ -66,3 +66,13 @@ private final class Worker: Subscriber {
     for worker in workers { worker.subscription?.cancel() }
     return n
 }
+
+@inline(never) func reportedSubscriptions(_ n: Int, _ total: Total) -> Int {
+    let (source, monitor) = (Ints(), PipelineMonitor())
+    let shared = source.broadcast(subscribers: n).zip(Ints()).monitor("point", in: monitor)
+    let tokens = (0..<n).map { _ in shared.sink { _ in } }
+    source.send(1)
+    total.value = monitor.report().contains("zip ×\(n)") ? n : 0
+    for token in tokens { token.cancel() }
+    return n
+}

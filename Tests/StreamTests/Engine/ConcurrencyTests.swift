@@ -4,16 +4,17 @@ import StreamTesting
 import Testing
 
 @Suite(.serialized) struct ConcurrencyTests {
-    /// Two threads send, one requests, and one ends the stream in one of three ways.
+    /// Two threads send, one requests and takes reports, and one ends the stream in one of three ways.
     @Test(arguments: Joint.all) func survivesRacesAndFreesEverything(joint: Joint) async {
         for round in 0..<12 {
             let (a, b) = (IntSubject(), IntSubject())
             let (inside, faults, received, freed, ended) = (Locked(0), Locked(0), Locked(0), Locked(0), Locked(0))
-            let subscription = Locked<(any Subscription)?>(nil)
+            let (subscription, monitor) = (Locked<(any Subscription)?>(nil), PipelineMonitor())
             do {
                 let (upstreamToken, subscriberToken) = (Token { freed.increment() }, Token { freed.increment() })
                 let first = a.map { value in withExtendedLifetime(upstreamToken) { value } }.eraseToAnyPublisher()
                 joint.make(first, b.eraseToAnyPublisher(), DispatchQueue(label: "race", attributes: .concurrent))
+                    .monitor("end", in: monitor)
                     .subscribe(
                         AnySubscriber {
                             subscription.exchange($0)
@@ -31,7 +32,9 @@ import Testing
                 for value in 0..<100 {
                     switch thread {
                     case 0, 1: [a, b][thread].send(value)
-                    case 2: subscription.value?.request(.max(1))
+                    case 2:
+                        subscription.value?.request(.max(1))
+                        if value % 10 == 0 { #expect(monitor.report().hasPrefix("end: ")) }
                     default: [a, b][value % 2].send(value)
                     }
                 }

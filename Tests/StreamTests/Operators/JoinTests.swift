@@ -152,7 +152,7 @@ import Testing
         token.cancel()
     }
 
-    @Test func flatMapCancelsItsUpstreamAndThenItsInnerPublishersInOrder() {
+    @Test func flatMapCancelsItsUpstreamFirstAndASwitchItsInnerPublisher() {
         let order = Locked<[Int]>([])
         @Sendable func endless(_ name: Int, _ values: [Int]) -> Ints {
             Ints(
@@ -161,7 +161,9 @@ import Testing
                 }))
         }
         endless(0, [1, 2]).flatMap { endless($0, []) }.record().cancel()
-        #expect(order.value == [0, 1, 2])
+        #expect(order.exchange([]) == [0, 1, 2])
+        endless(0, [1]).flatMapLatest { endless($0, []) }.record().cancel()
+        #expect(order.value == [1, 0])
     }
 
     @Test func foldedAppendsRunOnASmallStack() async {

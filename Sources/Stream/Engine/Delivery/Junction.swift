@@ -79,6 +79,14 @@ import Synchronization
     /// Whether the oldest held value may go out.
     @inlinable final var canDeliver: Bool { demand.balance > -heldCount.value || overdraws && !isClosed }
 
+    @usableFromInline override var status: Status { Status(name, holding: heldCount.value, cause) }
+
+    /// What it waits for, in a monitor's words.
+    @usableFromInline var cause: String? {
+        if role == .work { return demand.count > 0 ? "waits for input" : "is paused until a value is wanted" }
+        return isHolding && demand.balance < 0 ? "waits for demand" : nil
+    }
+
     // MARK: For subclasses. These are not specialized, so they should touch no values.
 
     /// Hears of all added demand, including what the subscriber returns. It runs on any thread, and must not wait.

@@ -10,11 +10,13 @@ import Synchronization
     /// How often one drain comes back for more of a batch, before it lets other work have the executor.
     @inlinable static var roundsPerDrain: Int { 64 }
 
-    /// Guards `pending` and `openBatch`.
+    /// Guards the three variables below it.
     @usableFromInline let lock: Lock
     @usableFromInline @exclusivity(unchecked) var pending: RingBuffer<Letter>
     /// The batch that a scheduled or running drain will still take additions to.
     @usableFromInline @exclusivity(unchecked) var openBatch: Batch?
+    /// The size of `taken` when it was filled, which is as exact as costs nothing for each element.
+    @usableFromInline @exclusivity(unchecked) var takenCount: Int
 
     /// The batches whose drain has been called. It closes with the mailbox.
     @usableFromInline let dueBatches: AtomicDemand
@@ -25,10 +27,16 @@ import Synchronization
     @inlinable init() {
         lock = Lock()
         pending = RingBuffer()
+        takenCount = 0
         dueBatches = AtomicDemand()
         gate = Gate()
         taken = RingBuffer()
         super.init { own($0, as: Mailbox.self).close() }
+    }
+
+    @usableFromInline override var status: Status {
+        let count = lock.withLock { pending.count + max(0, takenCount - 1) }
+        return Status(holding: count, count > 0 ? "waits for its scheduler" : nil)
     }
 
     /// Returns true if the caller must schedule a drain.
@@ -71,6 +79,7 @@ import Synchronization
         round += 1
         lock.lock()
         if !pending.isEmpty { swap(&taken, &pending) }
+        takenCount = taken.count
         if taken.isEmpty || round >= Self.roundsPerDrain { openBatch = nil }
         lock.unlock()
         return !taken.isEmpty

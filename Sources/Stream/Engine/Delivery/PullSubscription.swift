@@ -8,11 +8,15 @@
 ///
 /// Reading it is no work, so it uses the mark's reserve like any demand. The gate guards the source.
 @usableFromInline class PullSubscription: Link, @unchecked Sendable {
+    @usableFromInline @frozen enum Kind {
+        case plain, array, future
+    }
+
     @usableFromInline let demand = AtomicDemand()
     private let gate = Gate()
     private let produce: (PullSubscription) -> Void
-    /// Whether the values are all in memory. It may change until the subscriber has the subscription.
-    @usableFromInline @exclusivity(unchecked) final var isArray = false
+    /// It may change until the subscriber has the subscription.
+    @usableFromInline @exclusivity(unchecked) final var kind = Kind.plain
 
     @usableFromInline init(produce: @escaping (PullSubscription) -> Void) {
         self.produce = produce
@@ -30,13 +34,19 @@
 
     @usableFromInline override final var isOver: Bool { demand.isClosed }
 
+    @usableFromInline override final var status: Status {
+        Status("Future", kind == .future && demand.count > 0 ? "waits for its promise" : nil)
+    }
+
     @usableFromInline override final func request(_ added: Subscribers.Demand) {
         demand.add(added)
         run()
     }
 
     /// An array goes whole, so that the source behind it is subscribed to at once.
-    @usableFromInline override final func mark(_ mark: QueueMark) { if isArray, mark.isPrefix { request(.unlimited) } }
+    @usableFromInline override final func mark(_ mark: QueueMark) {
+        if kind == .array, mark.isPrefix { request(.unlimited) }
+    }
 
     @usableFromInline override final func cancel() {
         demand.close()

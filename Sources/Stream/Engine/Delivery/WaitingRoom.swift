@@ -5,12 +5,12 @@ import Synchronization
 /// A woken thread normally competes for the gate, which keeps a busy gate in use while the thread gets going. An
 /// *entitled* one is given the gate outright.
 enum WaitingRoom {
-    /// `isAwake` is guarded by the monitor. The rest changes under the room's lock, while the thread is listed there.
+    /// `isAwake` is guarded by the condition. The rest changes under the room's lock, while the thread is listed there.
     private final class Waiter: @unchecked Sendable {
         /// Valid while the thread waits, since the gate is part of an object that the thread holds.
         let gate: UnsafePointer<Gate>
         let thread: UInt
-        let monitor = Monitor()
+        let condition = Condition()
         var isEntitled: Bool = false
         var isAwake: Bool = false
 
@@ -38,7 +38,7 @@ enum WaitingRoom {
             switch sleepers.withLock({ admit(waiter, to: &$0) }) {
             case .entered: return true
             case .borrowed: return false
-            case .listed: waiter.monitor.wait { waiter.isAwake }
+            case .listed: waiter.condition.wait { waiter.isAwake }
             }
             if waiter.isEntitled { return true }
             waiter.isAwake = false
@@ -55,7 +55,7 @@ enum WaitingRoom {
             }
             return (true, (entitled ?? sleepers.firstIndex { $0.gate == gate }).map { sleepers.remove(at: $0) })
         }
-        if let next { next.monitor.wakeAll { next.isAwake = true } }
+        if let next { next.condition.wakeAll { next.isAwake = true } }
         return hasLeft
     }
 

@@ -1,5 +1,11 @@
+/// One source of a `combineLatest`, apart from its value.
+@usableFromInline class LatestInlet: Inlet, @unchecked Sendable {
+    /// One, once a value has come.
+    @usableFromInline let heardCount = Tally()
+}
+
 /// The newest value of one source. It is generic over the optional as a whole, so that its `deinit` has no type to look up.
-@usableFromInline final class LatestLane<Slot>: Inlet, @unchecked Sendable {
+@usableFromInline final class LatestLane<Slot>: LatestInlet, @unchecked Sendable {
     @usableFromInline @exclusivity(unchecked) var newest: Slot
 
     @inlinable init(_ empty: Slot) {
@@ -52,6 +58,10 @@
         CombinerFeeder(self, lane: lane).connect(to: source)
     }
 
+    @usableFromInline override var cause: String? {
+        waiting(for: members.map { ($0 as? LatestInlet)?.heardCount.value == 0 }) ?? super.cause
+    }
+
     @usableFromInline override func didRequest(_ added: Subscribers.Demand) { resume() }
 
     /// Under limited demand it asks one lane per drain, so that lanes which answer at once make no row that must be skipped.
@@ -101,7 +111,10 @@
     @inlinable func accept(_ input: Input) -> Subscribers.Demand {
         let ownsGate = combiner.gate.enter()
         let displaced = exchange(&lane.newest, with: input)
-        if displaced == nil { combiner.silentLanes &-= 1 }
+        if displaced == nil {
+            combiner.silentLanes &-= 1
+            lane.heardCount.add(1)
+        }
         lane.noteUse()
         if combiner.silentLanes == 0, let row = combiner.takeRow.produceInPlace() {
             if lane.credit != .max { combiner.needsDrain = true }

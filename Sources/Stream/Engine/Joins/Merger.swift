@@ -7,7 +7,7 @@ import Synchronization
     @inlinable init() {}
 
     /// Ask while more may still be added.
-    @inlinable var running: Int { unfinished.load(ordering: .acquiring) - 1 }
+    @inlinable var count: Int { unfinished.load(ordering: .acquiring) - 1 }
 
     @inlinable func start() { unfinished.wrappingAdd(1, ordering: .relaxed) }
 
@@ -30,7 +30,9 @@ import Synchronization
     /// It is set before the first source comes.
     @usableFromInline @exclusivity(unchecked) var supplier: Link?
     @usableFromInline @exclusivity(unchecked) var supplierKind: SourceKind
-    @usableFromInline let sources: SourceCount
+    /// How many sources may run at once. It is set before the merger opens.
+    @usableFromInline @exclusivity(unchecked) var limit: Int
+    @usableFromInline let running: SourceCount
     @usableFromInline let hasFreedSources: Atomic<Bool>
     /// It grows with each value that comes under limited demand.
     @usableFromInline @exclusivity(unchecked) var position: Int
@@ -38,9 +40,9 @@ import Synchronization
     @usableFromInline @exclusivity(unchecked) var debts: RingBuffer<Debt>?
 
     @inlinable init(_ name: StaticString, receiver: Receiver<Output, Failure>) {
-        sources = SourceCount()
+        running = SourceCount()
         hasFreedSources = Atomic(false)
-        (supplierKind, position) = (SourceKind(), 0)
+        (supplierKind, limit, position) = (SourceKind(), .max, 0)
         super.init(name, receiver: receiver)
     }
 
@@ -51,6 +53,12 @@ import Synchronization
         merger.open()
         addSources(merger)
         merger.sourceEnded(.finished)
+    }
+
+    @usableFromInline override var cause: String? {
+        guard running.count >= limit else { return super.cause }
+        return super.cause
+            ?? (limit == 1 ? "waits for its inner publisher to finish" : "all \(limit) of its slots are busy")
     }
 
     /// Whether so few results wait for demand that another source may start.
@@ -69,14 +77,14 @@ import Synchronization
             if let supplier { replaceSource(from: supplier) }
             return
         }
-        sources.start()
+        running.start()
         let inlet = addInlet(isMarked ? .end : .pass)
         MergerFeeder(self, inlet: inlet, reserve: isMarked ? passMark(to: inlet) : 0).connect(to: source)
     }
 
     /// Call it once more than `merge`, when no further sources will come.
     @inlinable func sourceEnded(_ completion: Subscribers.Completion<Failure>) {
-        if sources.end(with: completion) { send(completion: completion) }
+        if running.end(with: completion) { send(completion: completion) }
     }
 
     /// Gives a source what is free of the subscriber's reserve, and returns that.

@@ -1,6 +1,8 @@
 /// One source of a zip, apart from its values.
 @usableFromInline class ZipInlet: Inlet, @unchecked Sendable {
     @usableFromInline let queuedCount = Tally()
+
+    @usableFromInline override final var status: Status { Status(holding: queuedCount.value) }
 }
 
 /// The values of one source that wait for the others.
@@ -55,6 +57,10 @@
         open()
         lane.send(QueueMark(reserve: reserve))
         ZipperFeeder(self, lane: lane).connect(to: source)
+    }
+
+    @usableFromInline override var cause: String? {
+        demand.count > 0 ? waiting(for: members.map { $0.status.heldCount == 0 }) : "waits for demand"
     }
 
     @usableFromInline override func didRequest(_ added: Subscribers.Demand) { resume() }

@@ -15,6 +15,12 @@ import Synchronization
         super.init(factor == 0 ? .end : .pass)
     }
 
+    @usableFromInline override final var status: Status {
+        if factor == 1 || isClosed { return Status() }
+        if factor == 0 { return Status("reduction", "waits for its result, as count, collect, first and last do") }
+        return Status("collect", demand.count > 0 ? "waits until it has \(factor) values" : nil)
+    }
+
     @usableFromInline override final var takesBack: Bool { factor == 1 && super.takesBack }
 
     @usableFromInline override final func mark(_ mark: QueueMark) {

@@ -4,7 +4,7 @@ import Synchronization
 ///
 /// The members are a list behind the gate, which a sender walks with no lock. Whatever finds the gate taken and cannot
 /// wait (a nested send, a new member, a cancel) joins one backlog, which the owner works off in order.
-@usableFromInline class Audience: @unchecked Sendable {
+@usableFromInline class Audience: Inspectable, @unchecked Sendable {
     @usableFromInline let gate = Gate()
     @usableFromInline @exclusivity(unchecked) final var first: ListReference<SubjectSubscription>?
     @exclusivity(unchecked) private var last: ListReference<SubjectSubscription>?
@@ -19,6 +19,11 @@ import Synchronization
     @usableFromInline init(startsUpstreams: Bool) {
         hasStartedUpstreams = Atomic(startsUpstreams)
     }
+
+    @usableFromInline final var status: Status {
+        sources.isEmpty ? Status("subject", "waits for a send") : Status("share")
+    }
+    @usableFromInline final var sources: [any Inspectable] { lock.withLock { upstreams }?.sources ?? [] }
 
     // MARK: Order
 

@@ -25,6 +25,8 @@ import Synchronization
         self.dismiss = dismiss
     }
 
+    @usableFromInline override final var sources: [any Inspectable] { [audience] }
+
     @usableFromInline override final func request(_ added: Subscribers.Demand) {
         guard added != .none else { return }
         demand.add(added)

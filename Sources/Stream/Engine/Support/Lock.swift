@@ -11,7 +11,7 @@ import Synchronization
     }
 
     /// Shared by all locks, since a thread that outlasts the spin is rare.
-    private static let sleepers = Monitor()
+    private static let sleepers = Condition()
     private static let spinCount: Int = 200
 
     @usableFromInline let state = Atomic<State>(.free)

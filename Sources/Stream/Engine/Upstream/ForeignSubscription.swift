@@ -16,6 +16,10 @@ import Synchronization
         self.subscription = subscription
     }
 
+    @usableFromInline override var status: Status {
+        Status("subscription", "is from outside Stream, so the report cannot see past it")
+    }
+
     @usableFromInline override func request(_ demand: Subscribers.Demand) {
         guard isProbed.load(ordering: .relaxed), demand != .unlimited else { return subscription.request(demand) }
         owed.add(demand)

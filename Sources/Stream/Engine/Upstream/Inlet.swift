@@ -35,6 +35,7 @@ import Synchronization
     @usableFromInline override var isOver: Bool { isClosed }
     @usableFromInline override final var takingIsWork: Bool { source?.takingIsWork == true }
     @usableFromInline override var takesBack: Bool { source?.takesBack == true }
+    @usableFromInline override final var sources: [any Inspectable] { isClosed ? [] : source.map { [$0] } ?? [] }
     final var source: Link? { lock.withLock { upstream } }
 
     /// Call it for each value. Returns false if the value must be ignored.

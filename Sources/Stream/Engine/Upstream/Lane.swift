@@ -81,6 +81,8 @@
 
     @inlinable func runStep() -> Int { max(0, step.produceInPlace() ?? 0).plus(readAhead) }
 
+    @usableFromInline override var status: Status { Status(holding: queuedCount.value) }
+
     @usableFromInline override func mark(_ mark: QueueMark) {}
 
     @usableFromInline override func didRequest(_ added: Subscribers.Demand) { resume() }

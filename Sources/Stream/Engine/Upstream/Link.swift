@@ -17,7 +17,7 @@
 }
 
 /// A subscription that the library made, or anything else that must stop when a stream does.
-@usableFromInline class Link: Subscription, FiniteWork, @unchecked Sendable {
+@usableFromInline class Link: Subscription, FiniteWork, Inspectable, @unchecked Sendable {
     @inlinable init() {}
 
     @inlinable @inline(__always) static func to(_ subscription: any Subscription) -> Link {
@@ -29,6 +29,8 @@
 
     @inlinable final var combineIdentifier: CombineIdentifier { CombineIdentifier(self) }
     @usableFromInline var isOver: Bool { false }
+    @usableFromInline var status: Status { Status() }
+    @usableFromInline var sources: [any Inspectable] { [] }
     /// Whether a request may reach a source that reading has an effect on, such as a channel or a feed.
     @usableFromInline var takingIsWork: Bool { false }
     /// Whether the values come one for one from a source that `giveBack` reaches.

@@ -21,6 +21,8 @@ import Synchronization
     @inlinable final var mark: QueueMark? { isMarked ? receivedMark : nil }
     @inlinable final var reserve: Int { isMarked ? receivedMark.reserve : 0 }
 
+    @usableFromInline override var sources: [any Inspectable] { Array(members) }
+
     /// In the order in which they were added.
     final var members: ContiguousArray<Link> { lock.withLock { (older ?? []) + (newest.map { [$0] } ?? []) } }
 
@@ -80,6 +82,7 @@ import Synchronization
         lock.unlock()
         if let links {
             Cancellation.asOneStep {
+                cancelFirst()
                 for link in links { link.cancel() }
                 last?.cancel()
             }
@@ -88,6 +91,9 @@ import Synchronization
         }
         return hasFailed
     }
+
+    /// Cancels a member ahead of its turn, when there are several.
+    @usableFromInline func cancelFirst() {}
 
     @usableFromInline override func cancel() { stopLinks() }
 

@@ -1,11 +1,13 @@
 /// An outlet whose one upstream is asked for what the subscriber still wants, plus what the outlet has room for.
 ///
 /// It serves the steps whose values in and out don't match one to one, and that leave a subject free to drop.
-@usableFromInline class PacedOutlet<Output, Failure: Error>: Outlet<Output, Failure>, @unchecked Sendable {
+@usableFromInline final class PacedOutlet<Output, Failure: Error>: Outlet<Output, Failure>, @unchecked Sendable {
     @usableFromInline let inlet: Inlet
     /// How many values it asks for ahead of the demand, which is then also the most that it asks for.
     @usableFromInline let room: Int
-    @usableFromInline @exclusivity(unchecked) final var source: SourceKind
+    @usableFromInline @exclusivity(unchecked) var source: SourceKind
+    /// Hears of the values that are dropped while the stream is live. It is set before the outlet opens.
+    @usableFromInline @exclusivity(unchecked) var onDrop: Callback<Output>?
 
     @inlinable init(_ name: StaticString, receiver: Receiver<Output, Failure>, role: Role = .relay, room: Int = 0) {
         inlet = Inlet(role == .bound ? .end : .pass)
@@ -15,7 +17,7 @@
         add(inlet)
     }
 
-    @inlinable final var window: Int {
+    @inlinable var window: Int {
         guard room != .max else { return .max }
         // A mark that ends here cannot keep its reserve from the source.
         let wanted = isMarked && role == .bound && source.takingIsWork ? appetite : demand.balance
@@ -23,7 +25,7 @@
     }
 
     /// Handles one value of the upstream in a turn, and returns the demand to give back to it.
-    @inlinable @inline(__always) final func use(_ handle: () -> Void) -> Subscribers.Demand {
+    @inlinable @inline(__always) func use(_ handle: () -> Void) -> Subscribers.Demand {
         withTurn {
             inlet.noteUse()
             if role == .bound, isMarked { source.noteValue(from: inlet) }
@@ -32,9 +34,13 @@
         }
     }
 
-    @usableFromInline override final func didRequest(_ added: Subscribers.Demand) { resume() }
+    @usableFromInline override func didDrop(_ value: Output) { if !isClosed { onDrop?.body(value) } }
 
-    @usableFromInline override final func refill() { keep(window, from: inlet) }
+    @usableFromInline override func discardState() { release(onDrop.take()) }
+
+    @usableFromInline override func didRequest(_ added: Subscribers.Demand) { resume() }
+
+    @usableFromInline override func refill() { keep(window, from: inlet) }
 }
 
 /// What a step that ends the mark knows of its upstream. A gate guards it.

@@ -4,7 +4,7 @@ import Synchronization
 @usableFromInline final class Switcher<Output, Failure: Error>: Outlet<Output, Failure>, @unchecked Sendable {
     /// Requested minus sent by all upstreams. It grows under the lock, so that a switch counts each request once.
     @usableFromInline let unmet: AtomicDemand
-    @usableFromInline let sources: SourceCount
+    @usableFromInline let running: SourceCount
     /// Its owner starts the next upstream, from a flat loop, however soon the last one has ended.
     @usableFromInline let starter: Gate
 
@@ -19,7 +19,7 @@ import Synchronization
 
     @inlinable init(_ name: StaticString, receiver: Receiver<Output, Failure>, isConcatenation: Bool = false) {
         unmet = AtomicDemand()
-        sources = SourceCount()
+        running = SourceCount()
         starter = Gate()
         (debt, upcoming) = (0, [])
         self.isConcatenation = isConcatenation
@@ -34,6 +34,7 @@ import Synchronization
             return (current, paid)
         }
         if let inlet { request(added - paid, from: inlet) }
+        super.didRequest(added)
     }
 
     @usableFromInline override func mark(_ mark: QueueMark) {
@@ -42,6 +43,9 @@ import Synchronization
     }
 
     @usableFromInline override func discardState() { release(lock.withLock { exchange(&upcoming, with: []) }) }
+
+    /// As in Combine, the inner publisher hears of a cancel before the outer one.
+    @usableFromInline override func cancelFirst() { cancelCurrent() }
 
     @usableFromInline func passMark() {
         guard var mark else { return }
@@ -86,9 +90,9 @@ import Synchronization
         follow(upstream) { self.send(completion: $0) }
     }
 
-    /// Call it once more than `sources.start`, when no further upstreams will come.
+    /// Call it once more than `running.start`, when no further upstreams will come.
     @inlinable func sourceEnded(_ completion: Subscribers.Completion<Failure>) {
-        if sources.end(with: completion) { send(completion: completion) }
+        if running.end(with: completion) { send(completion: completion) }
     }
 
     @inlinable func putFirst(_ start: Callback<Switcher>) { lock.withLock { if !isClosed { upcoming.append(start) } } }

@@ -49,6 +49,8 @@ final class FeedSubscription<Message, Clock: Scheduler & Sendable> {
     private var position: String?
     private var settledRedirects = RedirectTrail()
     private var reportedPhase: FeedState.Phase?
+    /// What a monitor is told that the feed waits for.
+    private let wait = Locked("waits for the server to answer")
 
     private init(feed: Feed<Message>, loop: FeedLoop<Clock>, outlet: Outlet<Output, FeedError>) {
         self.feed = feed
@@ -57,6 +59,7 @@ final class FeedSubscription<Message, Clock: Scheduler & Sendable> {
         resending = Resending(feed)
         reconnection = Reconnection(options: feed.options, style: feed.style)
         move(to: feed.options.resumeFrom)
+        outlet.describe { [wait] in Status(nil, outlet.demand.count > 0 ? wait.withLock { $0 } : nil) }
     }
 
     static func start(_ feed: Feed<Message>, on scheduler: Clock, for subscriber: some Subscriber<Output, FeedError>) {
@@ -247,6 +250,7 @@ final class FeedSubscription<Message, Clock: Scheduler & Sendable> {
     private func report(_ state: FeedState) {
         guard state.phase != reportedPhase, !loop.isStopped else { return }
         reportedPhase = state.phase
+        wait.exchange(state.wait)
         feed.options.onStateChange?(state)
     }
 

@@ -12,8 +12,8 @@ struct OneAtATime<Upstream: Publisher, Work: Publisher>: Publisher where Work.Fa
         let switcher = Switcher("post", receiver: .wrapping(subscriber))
         let lane = Lane<Upstream.Output, Upstream.Failure>(feeding: switcher, readAhead: 0)
         lane.run(upstream) {
-            while switcher.sources.running == 0, switcher.appetite > 0, let value = lane.take() {
-                switcher.sources.start()
+            while switcher.running.count == 0, switcher.appetite > 0, let value = lane.take() {
+                switcher.running.start()
                 do {
                     switcher.follow(try makeWork(value)) {
                         switcher.sourceEnded($0)
@@ -26,7 +26,7 @@ struct OneAtATime<Upstream: Publisher, Work: Publisher>: Publisher where Work.Fa
             if let completion = lane.takeCompletion(failsAtOnce: true) {
                 switcher.sourceEnded(completion.mapError { $0 })
             }
-            return switcher.sources.running == 0 && switcher.appetite > 0 ? 1 : 0
+            return switcher.running.count == 0 && switcher.appetite > 0 ? 1 : 0
         }
     }
 }

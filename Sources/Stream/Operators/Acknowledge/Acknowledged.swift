@@ -21,6 +21,7 @@ extension Publisher {
             let outlet = Outlet("acknowledged", subscriber)
             let lane = Lane<Output, Failure>(feeding: outlet, readAhead: 0)
             let ledger = Ledger(limit: maxInFlight, of: lane, commit: commit, onUnacknowledged: onUnacknowledged)
+            outlet.describe { ledger.status }
             lane.run(self) {
                 while lane.hasValue, ledger.room > 0, outlet.demand.count > 0, let value = lane.take() {
                     outlet.send(Delivery(value, receipt: ledger.issueReceipt(for: value)))
@@ -73,6 +74,14 @@ extension Publisher {
     }
 
     @inlinable var room: Int { limit - inFlight.value }
+
+    @usableFromInline var status: Status {
+        guard room == 0 else { return Status() }
+        let wait =
+            lock.withLock { entries.isEmpty || entries.readFirst { $0.isSigned } }
+            ? "its commit to return" : "the oldest to be acknowledged"
+        return Status(nil, "its window of \(limit) is full, and it waits for \(wait)")
+    }
 
     @inlinable func issueReceipt(for value: Value) -> Receipt {
         lock.lock()

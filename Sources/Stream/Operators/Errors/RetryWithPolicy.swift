@@ -10,6 +10,18 @@ extension Publisher {
     {
         Publishers.RetryWithPolicy(upstream: self, policy: policy, scheduler: scheduler)
     }
+
+    /// Like `retry(_:scheduler:)`, and tells `onRetry` of each failure that will be retried, before the wait begins.
+    ///
+    /// It gets the error, the number of the retry among all of this subscriber's, counted from 1, and the wait in seconds.
+    @_disfavoredOverload @preconcurrency @inlinable public func retry<S: Scheduler>(
+        _ policy: RetryPolicy, scheduler: S,
+        onRetry: @escaping @Sendable (_ error: Failure, _ attempt: Int, _ seconds: Double) -> Void
+    ) -> Publishers.RetryWithPolicy<Self, S> where Output: Sendable {
+        var retry = retry(policy, scheduler: scheduler)
+        retry.onRetry = onRetry
+        return retry
+    }
 }
 
 extension Publishers {
@@ -23,6 +35,7 @@ extension Publishers {
         @usableFromInline let upstream: Upstream
         @usableFromInline let policy: RetryPolicy
         @usableFromInline let scheduler: Context
+        @usableFromInline var onRetry: (@Sendable (Failure, Int, Double) -> Void)?
 
         @inlinable init(upstream: Upstream, policy: RetryPolicy, scheduler: Context) {
             self.upstream = upstream
@@ -45,9 +58,11 @@ extension Publishers {
                     return value
                 })
             switcher.follow(counted) { completion in
-                let retry = { switcher.restart { attempt(with: $0, backoff: backoff) } }
-                if let error = completion.error, backoff.wait(after: error, then: retry) { return }
-                switcher.send(completion: completion)
+                guard let error = completion.error, let (number, delay) = backoff.nextRetry(after: error) else {
+                    return switcher.send(completion: completion)
+                }
+                onRetry?(error, number, delay)
+                backoff.wait(for: delay) { switcher.restart { attempt(with: $0, backoff: backoff) } }
             }
         }
     }
@@ -67,16 +82,19 @@ extension Publishers.RetryWithPolicy: Sendable where Upstream: Sendable, Context
         self.policy = policy
         self.scheduler = scheduler
         alarm = Alarm(on: scheduler, endingWith: owner) { [retry] _, _ in retry.exchange(nil)?.body() }
+        owner.describe { [retry] in Status(nil, retry.withLock { $0 == nil } ? nil : "waits to retry") }
         owner.onClose { [retry] in retry.exchange(nil) }
     }
 
-    /// Returns false if the policy gives up.
-    @usableFromInline func wait(after error: any Error, then action: @escaping () -> Void) -> Bool {
-        guard let delay = policy.delay(after: error, counting: &failures) else { return false }
+    /// Returns nil if the policy gives up.
+    @usableFromInline func nextRetry(after error: any Error) -> (number: Int, delay: Double)? {
+        policy.delay(after: error, counting: &failures).map { (failures.inAll, $0) }
+    }
+
+    @usableFromInline func wait(for delay: Double, then action: @escaping () -> Void) {
         retry.exchange(Job(action))
         alarm.ring(by: scheduler.now.advanced(by: .seconds(delay)))
         // The job holds this object, and a cancel may have come just before it was stored.
         if alarm.isOver { retry.exchange(nil) }
-        return true
     }
 }

@@ -55,14 +55,15 @@ extension Publishers {
         /// Attaches `subscriber`.
         @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             let merger = Merger("concatMap", receiver: .wrapping(subscriber))
+            merger.limit = 1
             let lane = Lane<Upstream.Output, Failure>(feeding: merger)
             merger.supplier = lane
             lane.run(upstream) { [transform] in
-                while merger.sources.running == 0, merger.isInStep, let value = lane.take() {
+                while merger.running.count == 0, merger.isInStep, let value = lane.take() {
                     merger.merge(transform(value))
                 }
                 if let completion = lane.takeCompletion(failsAtOnce: true) { merger.sourceEnded(completion) }
-                return merger.sources.running == 0 && merger.appetite > 0 ? 1 : 0
+                return merger.running.count == 0 && merger.appetite > 0 ? 1 : 0
             }
         }
     }

@@ -62,7 +62,7 @@ extension Publishers {
         @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             let inlet = Inlet(.end)
             let merger = Merger("flatMap", receiver: .wrapping(subscriber))
-            if maxPublishers != .unlimited { merger.supplier = inlet }
+            if let limit = maxPublishers.max { (merger.supplier, merger.limit) = (inlet, limit) }
             merger.add(inlet)
             merger.open()
             merger.connect(upstream, through: inlet, demand: maxPublishers) { [transform] value in

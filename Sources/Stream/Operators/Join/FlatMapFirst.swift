@@ -38,8 +38,8 @@ extension Publisher {
         AnyPublisher(attach: { subscriber in
             let switcher = Switcher("flatMapFirst", receiver: subscriber.receiver)
             switcher.consume(self) { value in
-                guard switcher.sources.running == 0 else { return .none }
-                switcher.sources.start()
+                guard switcher.running.count == 0 else { return .none }
+                switcher.running.start()
                 switcher.follow(transform(value)) { switcher.sourceEnded($0) }
                 return .none
             } onCompletion: {

@@ -45,7 +45,7 @@ extension Publishers {
         @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             let switcher = Switcher("switchToLatest", receiver: .wrapping(subscriber))
             switcher.consume(upstream) { publisher in
-                switcher.sources.start()
+                switcher.running.start()
                 if switcher.cancelCurrent() { switcher.sourceEnded(.finished) }
                 switcher.follow(publisher) { switcher.sourceEnded($0) }
                 return .none

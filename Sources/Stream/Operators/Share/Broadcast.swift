@@ -70,6 +70,12 @@ extension Publisher {
         }
     }
 
+    @usableFromInline override var cause: String? {
+        let (open, full) = (openBranches.load(ordering: .relaxed), fullBranches.load(ordering: .relaxed))
+        if list.lock.withLock({ sharedReserve == nil }) { return "waits for subscribers: it has \(open) of \(quorum)" }
+        return full > 0 ? "is held by its slowest subscriber: \(full) of \(open) can take no more" : nil
+    }
+
     @usableFromInline override func refill() {
         let (reserve, isAbandoned) = list.lock.withLock {
             if sharedReserve != nil, list.completion == nil, openBranches.load(ordering: .relaxed) == 0 {

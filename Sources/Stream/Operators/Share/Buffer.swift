@@ -9,6 +9,16 @@ extension Publisher {
     ) -> Publishers.Buffer<Self> {
         Publishers.Buffer(upstream: self, size: size, prefetch: prefetch, whenFull: whenFull)
     }
+
+    /// Like `buffer(size:prefetch:whenFull:)`, and gives `onDrop` each value that is lost because the buffer is full.
+    @_disfavoredOverload @preconcurrency @inlinable public func buffer(
+        size: Int, prefetch: Publishers.PrefetchStrategy, whenFull: Publishers.BufferingStrategy<Failure>,
+        onDrop: @escaping @Sendable (Output) -> Void
+    ) -> Publishers.Buffer<Self> {
+        var buffer = buffer(size: size, prefetch: prefetch, whenFull: whenFull)
+        buffer.onDrop = onDrop
+        return buffer
+    }
 }
 
 extension Publishers {
@@ -47,6 +57,7 @@ extension Publishers {
         public let prefetch: PrefetchStrategy
         /// What it does when full.
         public let whenFull: BufferingStrategy<Upstream.Failure>
+        @usableFromInline var onDrop: (@Sendable (Output) -> Void)?
 
         /// Creates the publisher from its parts.
         @inlinable public init(
@@ -63,6 +74,7 @@ extension Publishers {
             require(size >= 0, "buffer needs a size of zero or more, not \(size)")
             let room = prefetch == .keepFull ? size : .max
             let outlet = PacedOutlet("buffer", receiver: .wrapping(subscriber), role: .bound, room: room)
+            outlet.onDrop = onDrop.map { Callback($0) }
             outlet.open()
             outlet.resume()
             outlet.connect(upstream, through: outlet.inlet) { [size, whenFull] value in
@@ -85,7 +97,9 @@ extension Outlet {
         switch whenFull {
         case .dropNewest: didDrop(value)
         case .dropOldest: emit(value, keepingNewest: size)
-        case .customError(let makeError): if phase == .flowing { end(.failure(makeError()), isPatient: true) }
+        case .customError(let makeError):
+            didDrop(value)
+            if phase == .flowing { end(.failure(makeError()), isPatient: true) }
         }
     }
 }

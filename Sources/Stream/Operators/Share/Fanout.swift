@@ -83,6 +83,8 @@ import Synchronization
         super.init(fanout.name, receiver: receiver, role: capacity == nil ? .relay : .bound)
     }
 
+    @usableFromInline override final var sources: [any Inspectable] { [fanout] }
+
     /// Publishes `value`, now or later. Returns whether the branch is full.
     @discardableResult @inlinable @inline(__always) final func offer(_ value: Output) -> Bool {
         let ownsGate = gate.enter()

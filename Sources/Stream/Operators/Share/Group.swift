@@ -5,6 +5,15 @@ import Synchronization
     /// The gate guards it.
     @usableFromInline @exclusivity(unchecked) var undelivered: [Output] = []
 
+    @usableFromInline override var status: Status {
+        guard !isClosed else { return Status() }
+        let isFull = demand.balance <= -(capacity ?? .max)
+        let wait = hasBegunOpening ? cause : "has no subscriber"
+        return Status(
+            "group", holding: heldCount.value, wait.map { $0 + (isFull ? ", and is full, which stops the source" : "") }
+        )
+    }
+
     @usableFromInline override func didDrop(_ value: Output) { undelivered.append(value) }
 
     /// Call it once the branch has closed.

@@ -51,6 +51,8 @@ final class Router<Key: Hashable, Value, Failure: Error, Time: Comparable>: Fano
     @usableFromInline let capacity: Int
     @usableFromInline let whenUnclaimed: ((Key) -> Failure)?
     @usableFromInline let keysWithNews: Locked<[Key]>
+    /// For a monitor, which cannot take a turn, and has no other way to a group without a subscriber.
+    @usableFromInline let groups: Locked<ContiguousArray<Junction>>
     @usableFromInline @exclusivity(unchecked) var outer: Branch<Published, Failure>?
     @usableFromInline @exclusivity(unchecked) var routes: [Key: Route]
     /// By deadline, or else by age.
@@ -66,6 +68,7 @@ final class Router<Key: Hashable, Value, Failure: Error, Time: Comparable>: Fano
         self.capacity = capacity
         self.whenUnclaimed = whenUnclaimed
         keysWithNews = Locked([])
+        groups = Locked([])
         (routes, current, overdue) = ([:], RouteList(), RouteList())
         (counts, isFinishing) = ((0, 0), false)
         tidyUp = { own($0, as: Router.self).tidy() }
@@ -107,6 +110,7 @@ final class Router<Key: Hashable, Value, Failure: Error, Time: Comparable>: Fano
         guard !values.isEmpty, let outer, !outer.isClosed else { return }
         let route = Route(key, of: self)
         routes[key] = route
+        release(groups.withLock { $0.append(route.first) { $0.isClosed } })
         route.deadline = deadline
         // What a closed group has left has no time of its own, and closes once it has been worked off.
         route.isOverdue = deadline == nil && hasDeadlines
@@ -185,8 +189,10 @@ final class Router<Key: Hashable, Value, Failure: Error, Time: Comparable>: Fano
     @usableFromInline override func discardState() {
         while let route = current.first { current.remove(route) }
         while let route = overdue.first { overdue.remove(route) }
-        release((outer.take(), exchange(&routes, with: [:]), keysWithNews.exchange([])))
+        release((outer.take(), exchange(&routes, with: [:]), keysWithNews.exchange([]), groups.exchange([])))
     }
+
+    @usableFromInline override var sources: [any Inspectable] { super.sources + groups.withLock { Array($0) } }
 
     // MARK: The table
 

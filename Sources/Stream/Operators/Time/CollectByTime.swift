@@ -60,6 +60,7 @@ extension Publishers {
             let outlet = ScheduledOutlet("collect", subscriber, on: scheduler, options: options)
             let inlet = outlet.addInlet(.end)
             let batches = Locked(Batches<Upstream.Output>(count: count, from: inlet))
+            outlet.describe { Status(holding: batches.withLock { $0.values.count + $0.ready.count }) }
             let flush = Job {
                 outlet.withTurn {
                     while let values = batches.withLock({ $0.ready.popFirst() }) {

@@ -74,6 +74,7 @@ extension Publishers {
             let outlet = ScheduledOutlet("debounce", subscriber, on: scheduler, options: options)
             let waiting = Locked<(value: Output, due: Context.SchedulerTimeType, since: Context.SchedulerTimeType)?>(
                 nil)
+            outlet.describe { waiting.withLock { $0 == nil } ? Status() : Status(holding: 1, "waits for a pause") }
             let alarm = Alarm(on: scheduler, options: options, endingWith: outlet) { [maximumWait] alarm, time in
                 let later: Context.SchedulerTimeType? = outlet.withTurn {
                     let (value, later): (Output?, Context.SchedulerTimeType?) = waiting.withLock { waiting in

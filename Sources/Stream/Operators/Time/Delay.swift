@@ -48,6 +48,7 @@ extension Publishers {
             let outlet = ScheduledOutlet("delay", subscriber, on: scheduler, options: options)
             let waiting = Locked(
                 RingBuffer<(due: Context.SchedulerTimeType, event: Subscribers.Event<Output, Failure>)>())
+            outlet.describe { Status(holding: waiting.withLock { $0.count }) }
             // One alarm serves the whole queue. Whoever puts an event at its head sets it.
             let alarm = Alarm(on: scheduler, tolerance: tolerance, options: options, endingWith: outlet) {
                 alarm, time in

@@ -15,6 +15,7 @@ extension Publisher {
             let outlet = ScheduledOutlet("pace", subscriber, on: scheduler, options: options)
             let lane = Lane<Output, Failure>(feeding: outlet, readAhead: 1)
             let pace = Locked(Pace.rested)
+            outlet.describe { Status(nil, pace.withLock { $0 == .resting } ? "waits for its interval to pass" : nil) }
             let alarm = Alarm(on: scheduler, options: options, endingWith: outlet) { _, _ in
                 pace.exchange(.rested)
                 lane.resume()

@@ -76,6 +76,7 @@ where Upstream: Sendable, Context: Sendable, Context.SchedulerOptions: Sendable 
         post { self.pending.exchange(nil)?.body() }
     }
 
+    @usableFromInline override var sources: [any Inspectable] { [inlet] }
     @usableFromInline override var takingIsWork: Bool { inlet.takingIsWork }
 
     @usableFromInline override func mark(_ mark: QueueMark) { post { self.inlet.mark(mark) } }

@@ -48,6 +48,7 @@ extension Publishers {
         @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             let outlet = ScheduledOutlet("throttle", subscriber, on: scheduler, options: nil)
             let window = Locked<Window>((nil, nil, nil))
+            outlet.describe { Status(holding: window.withLock { $0.value == nil ? 0 : 1 }) }
             let emit = Job { [scheduler, interval] in
                 let opensAt = scheduler.now.advanced(by: interval)
                 outlet.withTurn {

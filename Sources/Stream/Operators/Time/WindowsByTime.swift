@@ -21,6 +21,7 @@ extension Publisher {
             let inlet = outlet.addInlet(.end)
             let windows = Locked(
                 SlidingWindows<Output, S.SchedulerTimeType>(of: span, every: interval, from: scheduler.now))
+            outlet.describe { Status(holding: windows.withLock { $0.entries.count }) }
             func publish(until time: S.SchedulerTimeType) {
                 while let window = windows.withLock({ $0.close(by: time) }) {
                     if !window.values.isEmpty || !outlet.isHolding { outlet.emit(window.values) }

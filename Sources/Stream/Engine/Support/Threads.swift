@@ -12,7 +12,7 @@
 /// The system's mutex and condition variable: the one place where Stream puts a thread to sleep.
 ///
 /// The pointers never change, and the system guards what they point to.
-final class Monitor: @unchecked Sendable {
+final class Condition: @unchecked Sendable {
     private let mutex: UnsafeMutablePointer<pthread_mutex_t> = .allocate(capacity: 1)
     private let condition: UnsafeMutablePointer<pthread_cond_t> = .allocate(capacity: 1)
 
@@ -69,6 +69,17 @@ struct ThreadLocalWord {
 }
 
 @usableFromInline func stopInDebugger() { raise(SIGTRAP) }
+
+/// Nanoseconds on a steady clock that is some milliseconds coarse, and so far cheaper to read than an exact one.
+@usableFromInline func coarseUptime() -> Int64 {
+    var time = timespec()
+    #if canImport(Darwin)
+        clock_gettime(CLOCK_MONOTONIC_RAW_APPROX, &time)
+    #else
+        clock_gettime(CLOCK_MONOTONIC_COARSE, &time)
+    #endif
+    return Int64(time.tv_sec) &* 1_000_000_000 &+ Int64(time.tv_nsec)
+}
 
 /// In one call, so that the lines of several threads do not mix.
 func writeToStandardError(_ text: String) { _ = write(STDERR_FILENO, text, text.utf8.count) }

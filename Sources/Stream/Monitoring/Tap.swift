@@ -1,0 +1,92 @@
+import Synchronization
+
+extension Publisher {
+    /// Makes this a point of `monitor`, which counts what passes here and can tell what the steps before it wait for.
+    ///
+    /// One point at the end of a pipeline is enough. All subscriptions under one name are added up.
+    ///
+    /// - Demand: passed on unchanged, as are the order and the threads.
+    @_disfavoredOverload @inlinable public func monitor(_ name: String, in monitor: PipelineMonitor) -> AnyPublisher<
+        Output, Failure
+    > {
+        let point = monitor.register(name)
+        return AnyPublisher(attach: { subscribe(TapStage(downstream: $0, tap: Tap(at: point))) })
+    }
+}
+
+/// What one subscription has seen at a point. Its subscriber's calls never overlap, so each count has one writer.
+@usableFromInline final class Meter: @unchecked Sendable {
+    @usableFromInline let demand = AtomicDemand()
+    @usableFromInline let valueCount = Tally()
+    /// It is one behind `valueCount` until the subscriber has returned.
+    @usableFromInline let returnCount = Tally()
+    /// When the last value came, in the monitor's nanoseconds.
+    @usableFromInline let lastValueTime = Atomic<Int64>(.min)
+    let hasFailed = Atomic(false)
+    /// It is set once, before the point knows of this meter.
+    weak var tap: Tap?
+}
+
+/// The subscription at a point. The point holds only its meter, and so keeps nothing alive.
+@usableFromInline final class Tap: Inlet, @unchecked Sendable {
+    @usableFromInline let meter = Meter()
+    @usableFromInline let point: MonitoredPoint
+
+    @usableFromInline init(at point: MonitoredPoint) {
+        self.point = point
+        super.init()
+        meter.tap = self
+        point.add(meter)
+    }
+
+    deinit { point.retire(meter) }
+
+    @usableFromInline override func request(_ demand: Subscribers.Demand) {
+        meter.demand.add(demand)
+        super.request(demand)
+    }
+
+    /// Returns false if a cancel came first.
+    @usableFromInline func complete(hasFailed: Bool) -> Bool {
+        guard finish() else { return false }
+        meter.hasFailed.store(hasFailed, ordering: .relaxed)
+        return true
+    }
+}
+
+@usableFromInline struct TapStage<Downstream: Subscriber>: Stage {
+    @usableFromInline typealias Failure = Downstream.Failure
+
+    @usableFromInline let downstream: Downstream
+    @usableFromInline let tap: Tap
+
+    @inlinable init(downstream: Downstream, tap: Tap) {
+        self.downstream = downstream
+        self.tap = tap
+    }
+
+    @inlinable func receive(subscription: any Subscription) {
+        if tap.attach(subscription) { downstream.receive(subscription: tap as Link) }
+    }
+
+    @inlinable func receive(_ input: Downstream.Input) -> Subscribers.Demand {
+        guard tap.admitsValue() else { return .none }
+        tap.noteValue()
+        let added = downstream.receive(input)
+        tap.meter.returnCount.add(1)
+        tap.meter.demand.add(added)
+        return added
+    }
+
+    @inlinable func receive(completion: Subscribers.Completion<Failure>) {
+        if tap.complete(hasFailed: completion.error != nil) { downstream.receive(completion: completion) }
+    }
+}
+
+extension Tap {
+    @inlinable @inline(__always) func noteValue() {
+        meter.lastValueTime.store(point.clock.now, ordering: .relaxed)
+        meter.demand.spend()
+        meter.valueCount.add(1)
+    }
+}
