@@ -16,30 +16,30 @@ public final class ChannelPublisher<Output: Sendable, Failure: Error>: Publisher
         public var description: String { "The value was not sent, because the channel has been completed" }
     }
 
-    typealias Reader = ChannelReader<Output, Failure>
-
-    private let lock = Lock()
+    @usableFromInline let lock: Lock
     // The lock guards the rest.
-    @exclusivity(unchecked) private var queue: ChannelQueue<Output>
-    @exclusivity(unchecked) private var completion: Subscribers.Completion<Failure>?
+    @usableFromInline @exclusivity(unchecked) var queue: ChannelQueue<Output>
+    @usableFromInline @exclusivity(unchecked) var completion: Subscribers.Completion<Failure>?
     /// Those that are yet to hear of the completion.
-    @exclusivity(unchecked) private var readers: ContiguousArray<Reader> = []
+    @usableFromInline @exclusivity(unchecked) var readers: ContiguousArray<ChannelReader>
     /// Those that have demand and have found nothing, the longest first.
-    @exclusivity(unchecked) private var waiting = RingBuffer<Reader>()
+    @usableFromInline @exclusivity(unchecked) var waiting: RingBuffer<ChannelReader>
     /// The values that are being delivered, each of which may yet come back.
-    @exclusivity(unchecked) private var deliveryCount = 0
+    @usableFromInline @exclusivity(unchecked) var deliveryCount: Int
 
     /// Creates a channel that holds `bufferSize` values. With zero, each sender waits until a subscriber takes its value.
-    public init(bufferSize: Int) {
+    @inlinable public init(bufferSize: Int) {
         require(bufferSize >= 0, "ChannelPublisher needs a bufferSize of zero or more, not \(bufferSize)")
+        lock = Lock()
         queue = ChannelQueue(capacity: bufferSize)
+        (readers, waiting, deliveryCount) = ([], RingBuffer(), 0)
     }
 
     /// Adds `value`, and suspends while the buffer is full. A subscriber that has demand gets it on the sender's thread.
     ///
     /// - Throws: `CancellationError` as soon as the task is cancelled, or `ClosedError` if the channel is completed before
     ///   there is room. Either way, the value is not delivered.
-    public func send(_ value: Output, isolation: isolated (any Actor)? = #isolation) async throws {
+    @inlinable public func send(_ value: Output, isolation: isolated (any Actor)? = #isolation) async throws {
         try Task.checkCancellation()
         if lock.withLock({ completion == nil && queue.addIfThereIsRoom(value) }) { return dispatch() }
         let sender = ChannelQueue<Output>.Sender()
@@ -54,8 +54,8 @@ public final class ChannelPublisher<Output: Sendable, Failure: Error>: Publisher
     /// Adds `value` if that needs no wait, for a caller that cannot suspend.
     ///
     /// - Returns: true if there was room, or a subscriber was waiting for it; false if the channel is full or completed.
-    public func trySend(_ value: Output) -> Bool {
-        let (isTaken, reader): (Bool, Reader?) = lock.withLock {
+    @inlinable public func trySend(_ value: Output) -> Bool {
+        let (isTaken, reader): (Bool, ChannelReader?) = lock.withLock {
             guard completion == nil else { return (false, nil) }
             if queue.addIfThereIsRoom(value) { return (true, nil) }
             guard queue.isEmpty, let reader = takeWaitingReader() else { return (false, nil) }
@@ -81,14 +81,14 @@ public final class ChannelPublisher<Output: Sendable, Failure: Error>: Publisher
     /// Attaches `subscriber`.
     @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) { attach(.wrapping(subscriber)) }
 
-    @usableFromInline func attach(_ receiver: Receiver<Output, Failure>) {
-        let reader = Reader(of: self, for: receiver)
+    @inlinable func attach(_ receiver: Receiver<Output, Failure>) {
+        let reader = ChannelReader(of: self) { self.serve($0, receiver) }
         receiver.receive(subscription: reader as Link)
         release(lock.withLock { readers.append(reader) { $0.isOver } })
         reader.run()
     }
 
-    private func wait(with offer: ChannelQueue<Output>.Offer, as sender: ChannelQueue<Output>.Sender) {
+    @usableFromInline func wait(with offer: ChannelQueue<Output>.Offer, as sender: ChannelQueue<Output>.Sender) {
         let outcome: Result<Void, any Error>? = lock.withLock {
             guard !sender.isWithdrawn else { return .failure(CancellationError()) }
             guard completion == nil else { return .failure(ClosedError()) }
@@ -101,12 +101,12 @@ public final class ChannelPublisher<Output: Sendable, Failure: Error>: Publisher
     }
 
     /// Wakes a waiting reader for each value, or all of them for the completion.
-    private func dispatch() {
+    @inlinable func dispatch() {
         while let reader = lock.withLock({ queue.isEmpty ? nil : takeWaitingReader() }) { reader.run() }
         for reader in lock.withLock({ isDrained ? exchange(&readers, with: []) : [] }) { reader.run() }
     }
 
-    private func takeWaitingReader() -> Reader? {
+    @inlinable func takeWaitingReader() -> ChannelReader? {
         while let reader = waiting.popFirst() {
             reader.isWaiting = false
             if !reader.isOver { return reader }
@@ -114,19 +114,27 @@ public final class ChannelPublisher<Output: Sendable, Failure: Error>: Publisher
         return nil
     }
 
-    private var isDrained: Bool { completion != nil && queue.isEmpty && deliveryCount == 0 }
+    @inlinable var isDrained: Bool { completion != nil && queue.isEmpty && deliveryCount == 0 }
 
     // MARK: For the readers
 
-    var dueCompletion: Subscribers.Completion<Failure>? { lock.withLock { isDrained ? completion : nil } }
+    @inlinable func serve(_ reader: ChannelReader, _ downstream: Receiver<Output, Failure>) {
+        while let value = take(for: reader) {
+            reader.demand.add(downstream.receive(value))
+            endDelivery(refusing: reader.wasRefused ? .some(value) : nil)
+        }
+        if let completion = dueCompletion, reader.demand.close() { downstream.receive(completion: completion) }
+    }
 
-    /// Takes a value out of `demand`. If there is none, the reader is run again when there is.
-    func take(for reader: Reader, with demand: borrowing AtomicDemand) -> Output? {
+    @inlinable var dueCompletion: Subscribers.Completion<Failure>? { lock.withLock { isDrained ? completion : nil } }
+
+    /// Takes a value for the reader's demand. If there is none, the reader is run again when there is.
+    @inlinable func take(for reader: ChannelReader) -> Output? {
         lock.lock()
-        let next = !queue.isEmpty && demand.take() ? queue.take() : nil
+        let next = !queue.isEmpty && reader.demand.take() ? queue.take() : nil
         if next != nil {
             deliveryCount += 1
-        } else if demand.count > 0, queue.isEmpty, !exchange(&reader.isWaiting, with: true) {
+        } else if reader.demand.count > 0, queue.isEmpty, !exchange(&reader.isWaiting, with: true) {
             waiting.append(reader) { $0.isOver }
         }
         lock.unlock()
@@ -135,7 +143,7 @@ public final class ChannelPublisher<Output: Sendable, Failure: Error>: Publisher
     }
 
     /// A value that its reader has refused is the next to go.
-    func endDelivery(refusing value: Output?) {
+    @inlinable func endDelivery(refusing value: Output?) {
         let hasNews = lock.withLock {
             deliveryCount -= 1
             if let value { queue.putFirst(value) }

@@ -1,44 +1,46 @@
 /// A channel's buffered values, and behind them those of the senders that wait for room. The channel's lock guards it.
-struct ChannelQueue<Value> {
-    typealias Continuation = CheckedContinuation<Void, any Error>
-    typealias Offer = (value: Value, continuation: Continuation)
+@usableFromInline struct ChannelQueue<Value> {
+    @usableFromInline typealias Continuation = CheckedContinuation<Void, any Error>
+    @usableFromInline typealias Offer = (value: Value, continuation: Continuation)
 
-    final class Sender: @unchecked Sendable {
+    @usableFromInline final class Sender: @unchecked Sendable {
         /// It is there for as long as the sender waits.
         var offer: Offer?
-        var isWithdrawn = false
+        @usableFromInline var isWithdrawn = false
+
+        @usableFromInline init() {}
     }
 
-    let capacity: Int
+    @usableFromInline let capacity: Int
     /// The values that go first, and take no room: those that a reader gave back, or is being woken for.
-    private var promised: [Value] = []
-    var buffer: RingBuffer<Value>
+    @usableFromInline var promised: [Value]
+    @usableFromInline var buffer: RingBuffer<Value>
     /// Those that have withdrawn stay for a while, so that a cancel takes no search.
-    var senders: RingBuffer<Sender>
-    var waitingCount: Int
+    @usableFromInline var senders: RingBuffer<Sender>
+    @usableFromInline var waitingCount: Int
 
-    init(capacity: Int) {
+    @inlinable init(capacity: Int) {
         self.capacity = capacity
-        (buffer, senders, waitingCount) = (RingBuffer(), RingBuffer(), 0)
+        (promised, buffer, senders, waitingCount) = ([], RingBuffer(), RingBuffer(), 0)
     }
 
     var count: Int { promised.count + buffer.count }
-    var isEmpty: Bool { promised.isEmpty && buffer.isEmpty && waitingCount == 0 }
+    @inlinable var isEmpty: Bool { promised.isEmpty && buffer.isEmpty && waitingCount == 0 }
 
-    mutating func addIfThereIsRoom(_ value: Value) -> Bool {
+    @inlinable mutating func addIfThereIsRoom(_ value: Value) -> Bool {
         guard buffer.count < capacity else { return false }
         buffer.append(value)
         return true
     }
 
     /// Returns the oldest value, and the sender that need wait no longer.
-    mutating func take() -> (value: Value, admitted: Continuation?)? {
+    @inlinable mutating func take() -> (value: Value, admitted: Continuation?)? {
         guard promised.isEmpty else { return (promised.removeFirst(), nil) }
         let admitted = waitingCount > 0 ? admitOldestSender() : nil
         return buffer.popFirst().map { ($0, admitted) }
     }
 
-    mutating func putFirst(_ value: Value) { promised.append(value) }
+    @inlinable mutating func putFirst(_ value: Value) { promised.append(value) }
 
     mutating func add(_ offer: Offer, from sender: Sender) {
         sender.offer = offer
@@ -46,7 +48,7 @@ struct ChannelQueue<Value> {
         waitingCount += 1
     }
 
-    mutating func withdraw(_ sender: Sender) -> Offer? {
+    @usableFromInline mutating func withdraw(_ sender: Sender) -> Offer? {
         sender.isWithdrawn = true
         guard let offer = sender.offer.take() else { return nil }
         waitingCount -= 1
@@ -61,7 +63,7 @@ struct ChannelQueue<Value> {
         return senders.takeAll().elements.compactMap { $0.offer.take() }
     }
 
-    mutating func admitOldestSender() -> Continuation? {
+    @usableFromInline mutating func admitOldestSender() -> Continuation? {
         while let sender = senders.popFirst() {
             guard let offer = sender.offer.take() else { continue }
             waitingCount -= 1

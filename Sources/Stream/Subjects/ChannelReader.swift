@@ -1,17 +1,18 @@
 /// One subscriber of a channel. The gate guards the variables, unless they say otherwise.
-@usableFromInline final class ChannelReader<Output: Sendable, Failure: Error>: Link, @unchecked Sendable {
-    private let demand = AtomicDemand()
+@usableFromInline final class ChannelReader: Link, @unchecked Sendable {
+    @usableFromInline let demand = AtomicDemand()
     private let gate = Gate()
-    private var parties: (channel: ChannelPublisher<Output, Failure>, downstream: Receiver<Output, Failure>)?
+    /// Delivers what the channel has. It holds the channel and the subscriber.
+    @exclusivity(unchecked) private var serve: Callback<ChannelReader>?
     /// For a monitor, which cannot take a turn.
-    private weak let channel: ChannelPublisher<Output, Failure>?
-    private var wasRefused = false
+    private weak let channel: (any Inspectable)?
+    @usableFromInline @exclusivity(unchecked) var wasRefused = false
     /// Whether it is among the readers that wait for a value. The channel's lock guards it.
-    var isWaiting = false
+    @usableFromInline @exclusivity(unchecked) var isWaiting = false
 
-    init(of channel: ChannelPublisher<Output, Failure>, for downstream: Receiver<Output, Failure>) {
-        parties = (channel, downstream)
+    @usableFromInline init(of channel: any Inspectable, serve: @escaping (ChannelReader) -> Void) {
         self.channel = channel
+        self.serve = Callback(serve)
     }
 
     @usableFromInline override var isOver: Bool { demand.isClosed }
@@ -38,15 +39,10 @@
     }
 
     /// Delivers what the channel has for it, here or on the thread that is doing so already.
-    func run() {
+    @usableFromInline func run() {
         gate.drain {
-            guard let (channel, downstream) = parties else { return }
-            while let value = channel.take(for: self, with: demand) {
-                demand.add(downstream.receive(value))
-                channel.endDelivery(refusing: wasRefused ? .some(value) : nil)
-            }
-            if let completion = channel.dueCompletion, demand.close() { downstream.receive(completion: completion) }
-            if demand.isClosed { parties = nil }
+            serve?.body(self)
+            if demand.isClosed { release(serve.take()) }
         }
     }
 }

@@ -58,7 +58,7 @@ private let boundaries = Total()
         Workload("virtualJobs", summing: virtualJobs),
     ]
 
-    static let streams = baselines + core + catalogue + programs + shaping
+    static let streams = baselines + core + catalogue + programs + shaping + apps
 
     static func main() {
         let arguments = Array(CommandLine.arguments.dropFirst())
