@@ -20,8 +20,9 @@
         public var streamPublisher: Stream::AnyPublisher<Output, Failure> {
             Stream::AnyPublisher(attach: { subscriber in
                 let outlet = Outlet("streamPublisher", subscriber)
-                outlet.connect(PublisherForStream(upstream: self), through: outlet.addForwardingInlet()) {
-                    outlet.forward($0)
+                let inlet = outlet.addForwardingInlet()
+                outlet.connect(PublisherForStream(upstream: self), through: inlet) {
+                    outlet.forward($0, from: inlet)
                 } onCompletion: {
                     outlet.send(completion: $0)
                 }

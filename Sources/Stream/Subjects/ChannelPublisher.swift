@@ -5,7 +5,8 @@
 ///
 /// Each value goes to one subscriber, in the order sent. Subscribers that have demand take turns. Values wait for a first
 /// subscriber, and for the next if all have cancelled. A value that meets a cancel on its way to a sink, a loop or a step
-/// such as `asyncMap` goes to the next subscriber, unless a step in between has held it, as `receive(on:)` does.
+/// such as `asyncMap` goes to the next subscriber, unless a step in between has held it, as `receive(on:)` and
+/// `merge` may.
 ///
 /// - Demand: a value leaves the channel only for a request, and not for the read-ahead of a step that queues.
 /// - Completion: follows the buffered values, a failure too, and reaches every subscriber, early or late.

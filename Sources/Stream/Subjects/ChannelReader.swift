@@ -17,7 +17,7 @@
 
     @usableFromInline override var isOver: Bool { demand.isClosed }
     @usableFromInline override var sources: [any Inspectable] { channel.map { [$0] } ?? [] }
-    @usableFromInline override var takingIsWork: Bool { true }
+    @usableFromInline override var sourceKind: SourceKind { .work }
     @usableFromInline override var takesBack: Bool { true }
 
     @usableFromInline override func request(_ added: Subscribers.Demand) {

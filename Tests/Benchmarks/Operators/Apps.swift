@@ -67,7 +67,8 @@ private final class Backend: @unchecked Sendable {
     Workload("offlineFallback") { n in
         let backend = Backend()
         let cached = Just(Profile(name: "cached", visits: 0))
-        return each(n, { backend.load().retry(1).catch { _ in cached } }, then: { backend.answer(.failure(Fault())) }) == n
+        return each(n, { backend.load().retry(1).catch { _ in cached } }, then: { backend.answer(.failure(Fault())) })
+            == n
     },
     Workload("badge") { n in
         let (unread, muted) = (CurrentValueSubject<Int, Never>(3), CurrentValueSubject<Bool, Never>(false))

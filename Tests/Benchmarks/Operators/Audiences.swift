@@ -76,3 +76,13 @@ private final class Worker: Subscriber {
     for token in tokens { token.cancel() }
     return n
 }
+
+/// Each group takes ten values of a burst, and leaves the rest to the next.
+@inline(never) func groupBacklog(_ n: Int, _ total: Total) -> Int {
+    let source = Ints()
+    let worker = Worker(of: source.grouped { _ in 0 }.flatMap { $0.prefix(10) }, adding: total)
+    for _ in 0..<n { source.send(1) }
+    for _ in 0..<n { worker.subscription?.request(.max(1)) }
+    worker.subscription?.cancel()
+    return n
+}

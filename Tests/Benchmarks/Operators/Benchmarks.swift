@@ -53,6 +53,7 @@ private let boundaries = Total()
         Workload("groupComers", summing: groupComers),
         Workload("broadcastSubscribers", summing: broadcastSubscribers),
         Workload("reportedSubscriptions", summing: reportedSubscriptions),
+        Workload("groupBacklog", summing: groupBacklog),
         Workload("bufferedValues", summing: bufferedValues),
         Workload("foldedAppends", summing: foldedAppends),
         Workload("virtualJobs", summing: virtualJobs),

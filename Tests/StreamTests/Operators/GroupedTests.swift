@@ -118,6 +118,13 @@ import Testing
         #expect(joined.record().values == [[[0, 2, 4], [1, 3, 5]]])
     }
 
+    @Test func groupsThatAreSubscribedToMayBeReadAfterTheFinish() {
+        let readers = ints(0..<6).grouped { $0 % 2 }.map { $0.record(demand: .none) }.record()
+        #expect(readers.isFinished)
+        for reader in readers.values { reader.request(.unlimited) }
+        #expect(readers.values.map(\.values) == [[0, 2, 4], [1, 3, 5]])
+    }
+
     @Test func manyKeysNeedNoDeepStack() async {
         #expect(
             await onSmallStack { ints(0..<10_000).grouped { $0 }.flatMap { $0 }.count().record().values } == [10_000])

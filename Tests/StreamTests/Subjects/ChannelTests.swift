@@ -112,6 +112,23 @@ import Testing
         #expect(seen.value + channel.record().values == [7])
     }
 
+    @Test(arguments: [true, false]) func aJobGoesBackThroughStepsThatOnlyPassItOn(cancelsUpstream: Bool) {
+        let steps: [(Ints) -> any Publisher<Int, Boom>] = [
+            { $0.retry(1) }, { $0.prefix(untilOutputFrom: IntSubject()) }, { $0.prepend([]) },
+            { $0.merge(with: IntSubject()) },
+            { $0.catch { _ in Empty() }.race(with: IntSubject()) },
+        ]
+        for (index, step) in steps.enumerated() {
+            let (channel, token, seen) = (Channel(bufferSize: 1), Locked<AnyCancellable?>(nil), Locked(0))
+            func cancelling(_ source: Ints, if isHere: Bool) -> Ints {
+                Ints(source.handleEvents(receiveOutput: { _ in if isHere { token.value?.cancel() } }))
+            }
+            let jobs = cancelling(Ints(step(cancelling(Ints(channel), if: cancelsUpstream))), if: !cancelsUpstream)
+            token.exchange(jobs.sink(receiveCompletion: { _ in }, receiveValue: { @Sendable _ in seen.increment() }))
+            #expect(channel.trySend(7) && seen.value == 0 && channel.record().values == [7], "step \(index)")
+        }
+    }
+
     @Test func readersThatAreCancelledAtRandomLoseAndRepeatNoJob() async throws {
         let (channel, seen) = (Channel(bufferSize: 2), Locked<[Int]>([]))
         let sender = Task {

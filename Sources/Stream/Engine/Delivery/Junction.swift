@@ -9,6 +9,8 @@ import Synchronization
     @usableFromInline @frozen enum Role {
         /// Lets through what nobody has requested.
         case relay
+        /// The same, and its values are its upstreams' own, so that one which meets a cancel can go back.
+        case forward
         /// Keeps to the demand, and holds the surplus itself.
         case bound
         /// Leaves the reserve unused, since it is a source that reading has an effect on.
@@ -54,6 +56,8 @@ import Synchronization
     @usableFromInline @exclusivity(unchecked) final var phase = Phase.flowing
     @usableFromInline @exclusivity(unchecked) final var isDelivering = false
     @usableFromInline @exclusivity(unchecked) final var needsDrain = false
+    /// Whether a value has come too late for the subscriber. So will all that follow.
+    @usableFromInline @exclusivity(unchecked) final var isRefusing = false
     @exclusivity(unchecked) final var requests = RequestQueue()
 
     @usableFromInline init(_ name: StaticString, role: Role = .relay, perform: @escaping (Junction, Chore) -> Void) {
@@ -67,7 +71,10 @@ import Synchronization
     @inlinable @inline(__always) final var hasBegunOpening: Bool { opening.load(ordering: .relaxed) != .notBegun }
     private var isOpen: Bool { opening.load(ordering: .sequentiallyConsistent) == .done }
     @usableFromInline override final var isOver: Bool { isClosed }
-    @usableFromInline override final var takingIsWork: Bool { role == .work || members.contains { $0.takingIsWork } }
+    @usableFromInline override final var takesBack: Bool { role == .forward }
+    @usableFromInline override var sourceKind: SourceKind {
+        role == .work ? .work : members.lazy.map { $0.sourceKind }.max() ?? .hasty
+    }
 
     /// How many values the subscriber has asked for and could start work on.
     @inlinable final var appetite: Int { demand.balance.plus(-reserve) }
@@ -151,6 +158,8 @@ import Synchronization
         stopLinks()
         resume()
     }
+
+    @usableFromInline override final func giveBack() { if gate.isHeldByCurrentThread { isRefusing = true } }
 
     @usableFromInline final func addReturnedDemand(_ added: Subscribers.Demand) {
         demand.add(added)
@@ -251,8 +260,8 @@ import Synchronization
 
     private func discardAll() {
         phase = .over
-        perform(self, .discard)
         discardState()
+        perform(self, .discard)
         release(lock.withLock { requestHandler.take() })
     }
 }

@@ -42,8 +42,10 @@
     }
 
     /// Publishes `value` for an upstream that is asked for what the subscriber asks for, so no demand is given back.
-    @inlinable @inline(__always) final func forward(_ value: Output) -> Subscribers.Demand {
-        send(value)
+    @inlinable @inline(__always) final func forward(_ value: Output, from inlet: Inlet) -> Subscribers.Demand {
+        let ownsGate = gate.enter()
+        emit(value, from: inlet)
+        endTurn(ownsGate: ownsGate)
         return .none
     }
 
@@ -74,6 +76,12 @@
         deliver(value)
     }
 
+    /// Like `emit`, but a value that comes too late goes back through `inlet`.
+    @inlinable @inline(__always) final func emit(_ value: Output, from inlet: Inlet) {
+        emit(value)
+        if isRefusing { inlet.giveBack() }
+    }
+
     /// Like `emit`, but of the values that find no demand only the newest `limit` are kept.
     @inlinable @inline(__always) final func emit(_ value: Output, keepingNewest limit: Int) {
         emit(value)
@@ -86,6 +94,7 @@
     }
 
     @inlinable @inline(never) final func hold(_ value: Output) {
+        if phase != .flowing || isClosed { isRefusing = true }
         guard phase == .flowing else { return didDrop(value) }
         demand.spend()
         if overdraws, !isDelivering, heldCount.value == 0, !isClosed { return deliver(value) }
@@ -117,12 +126,10 @@
         case .complete:
             downstream?.receive(completion: failure.map { .failure($0 as! Failure) } ?? .finished)
         case .discard:
-            dropHeld()
+            while let value = takeHeld() { didDrop(value) }
             downstream = nil
         }
     }
-
-    @inlinable final func dropHeld() { while let value = takeHeld() { didDrop(value) } }
 
     @inlinable @inline(__always) final func takeHeld() -> Output? {
         guard heldCount.value > 0 else { return nil }

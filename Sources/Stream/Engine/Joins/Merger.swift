@@ -29,7 +29,7 @@ import Synchronization
     ///
     /// It is set before the first source comes.
     @usableFromInline @exclusivity(unchecked) var supplier: Link?
-    @usableFromInline @exclusivity(unchecked) var supplierKind: SourceKind
+    @usableFromInline @exclusivity(unchecked) var supplierKind: SourceSurvey
     /// How many sources may run at once. It is set before the merger opens.
     @usableFromInline @exclusivity(unchecked) var limit: Int
     @usableFromInline let running: SourceCount
@@ -42,8 +42,8 @@ import Synchronization
     @inlinable init(_ name: StaticString, receiver: Receiver<Output, Failure>) {
         running = SourceCount()
         hasFreedSources = Atomic(false)
-        (supplierKind, limit, position) = (SourceKind(), .max, 0)
-        super.init(name, receiver: receiver)
+        (supplierKind, limit, position) = (SourceSurvey(), .max, 0)
+        super.init(name, receiver: receiver, role: .forward)
     }
 
     /// Merges the sources that `addSources` adds.
@@ -78,7 +78,7 @@ import Synchronization
             return
         }
         running.start()
-        let inlet = addInlet(isMarked ? .end : .pass)
+        let inlet = addInlet(.end)
         MergerFeeder(self, inlet: inlet, reserve: isMarked ? passMark(to: inlet) : 0).connect(to: source)
     }
 
@@ -87,13 +87,21 @@ import Synchronization
         if running.end(with: completion) { send(completion: completion) }
     }
 
-    /// Gives a source what is free of the subscriber's reserve, and returns that.
+    /// Gives a source what is free of the subscriber's reserve and of the one value that a merge may hold, and returns that.
     @usableFromInline func passMark(to inlet: Inlet) -> Int {
         guard var mark else { return 0 }
-        mark.reserve = min(mark.reserve, max(0, demand.count - 1))
+        mark.reserve = min(mark.reserve + 1, demand.count)
         inlet.send(mark)
         return mark.reserve
     }
+
+    /// The sources that are running already have been asked for one value, which leaves no reserve.
+    @usableFromInline override func mark(_ mark: QueueMark) {
+        super.mark(mark)
+        for inlet in sourceInlets { inlet.send(QueueMark(keepsNewest: mark.keepsNewest)) }
+    }
+
+    private var sourceInlets: [Inlet] { members.compactMap { $0 === supplier ? nil : $0 as? Inlet } }
 
     // MARK: Paying the sources
 
@@ -124,7 +132,7 @@ import Synchronization
 
     @usableFromInline override func didRequest(_ added: Subscribers.Demand) {
         if demand.isUnlimited, !hasFreedSources.exchange(true, ordering: .relaxed) {
-            for case let inlet as Inlet in members where inlet !== supplier { request(.unlimited, from: inlet) }
+            for inlet in sourceInlets { request(.unlimited, from: inlet) }
         }
         super.didRequest(added)
         resume()
@@ -144,7 +152,7 @@ import Synchronization
     /// One that queues must have started it, since the source may take the payment for a sign that it can.
     private func isDue(_ age: Int) -> Bool { isMarked ? appetite > 1 - age : demand.balance > -age }
 
-    private var hasRoom: Bool { appetite > 0 || isInStep && !supplierKind.takingIsWork }
+    private var hasRoom: Bool { appetite > 0 || isInStep && supplierKind.kind != .work }
 
     private func remember(_ debt: Debt) {
         guard !debt.inlet.isClosed else { return }
@@ -171,7 +179,7 @@ import Synchronization
     @inlinable func accept(_ input: Input) -> Subscribers.Demand {
         let ownsGate = merger.gate.enter()
         let renewal = merger.demand.isUnlimited ? .none : merger.noteValue(from: inlet)
-        merger.emit(input)
+        merger.emit(input, from: inlet)
         merger.endTurn(ownsGate: ownsGate)
         return renewal
     }

@@ -93,8 +93,9 @@ extension Junction {
         connect(upstream, through: addInlet(.end), demand: .unlimited, onValue: onValue, onCompletion: onCompletion)
     }
 
-    /// Returns an inlet that is asked for whatever the subscriber asks for.
+    /// Returns an inlet that is asked for whatever the subscriber asks for. Call it before opening.
     @usableFromInline final func addForwardingInlet() -> Inlet {
+        role = .forward
         let inlet = addInlet()
         onRequest { junction, demand in junction.request(demand, from: inlet) }
         return inlet

@@ -33,7 +33,7 @@ import Synchronization
     @inlinable @inline(__always) final var isClosed: Bool { phase.load(ordering: .relaxed) == .closed }
     @inlinable final var isWaiting: Bool { phase.load(ordering: .relaxed) == .waiting }
     @usableFromInline override var isOver: Bool { isClosed }
-    @usableFromInline override final var takingIsWork: Bool { source?.takingIsWork == true }
+    @usableFromInline override final var sourceKind: SourceKind { source?.sourceKind ?? .hasty }
     @usableFromInline override var takesBack: Bool { source?.takesBack == true }
     @usableFromInline override final var sources: [any Inspectable] { isClosed ? [] : source.map { [$0] } ?? [] }
     final var source: Link? { lock.withLock { upstream } }

@@ -12,6 +12,7 @@
     @usableFromInline let queuedCount: Tally
     @usableFromInline @exclusivity(unchecked) var queue: RingBuffer<Value>
     @usableFromInline @exclusivity(unchecked) var completion: Subscribers.Completion<Failure>?
+    @usableFromInline @exclusivity(unchecked) var source: SourceSurvey
     @usableFromInline @exclusivity(unchecked) var step: Producer<Int>?
 
     /// Opens `owner`, and ends with it.
@@ -20,7 +21,7 @@
         self.owner = owner
         self.readAhead = readAhead
         queuedCount = Tally()
-        queue = RingBuffer()
+        (queue, source) = (RingBuffer(), SourceSurvey())
         super.init(owner.name) { _, _ in }
         add(inlet)
         inlet.send(QueueMark(reserve: readAhead))
@@ -68,6 +69,7 @@
         defer { endTurn(ownsGate: ownsGate) }
         queue.append(value)
         queuedCount.add(1)
+        source.noteValue(from: inlet)
         guard ownsGate else {
             needsDrain = true
             return .none

@@ -16,6 +16,16 @@
     }
 }
 
+/// How a source treats a request, from the least patient to the most.
+@usableFromInline @frozen enum SourceKind: Comparable {
+    /// It sends when it has something, as a subject does.
+    case hasty
+    /// It waits, and reading it costs nothing outside.
+    case free
+    /// Reading it has an effect, as with a channel or a feed.
+    case work
+}
+
 /// A subscription that the library made, or anything else that must stop when a stream does.
 @usableFromInline class Link: Subscription, FiniteWork, Inspectable, @unchecked Sendable {
     @inlinable init() {}
@@ -31,8 +41,8 @@
     @usableFromInline var isOver: Bool { false }
     @usableFromInline var status: Status { Status() }
     @usableFromInline var sources: [any Inspectable] { [] }
-    /// Whether a request may reach a source that reading has an effect on, such as a channel or a feed.
-    @usableFromInline var takingIsWork: Bool { false }
+    /// The most patient source that a request may reach. Finding out visits every step upstream.
+    @usableFromInline var sourceKind: SourceKind { .hasty }
     /// Whether the values come one for one from a source that `giveBack` reaches.
     @usableFromInline var takesBack: Bool { false }
 

@@ -5,14 +5,14 @@
     @usableFromInline let inlet: Inlet
     /// How many values it asks for ahead of the demand, which is then also the most that it asks for.
     @usableFromInline let room: Int
-    @usableFromInline @exclusivity(unchecked) var source: SourceKind
+    @usableFromInline @exclusivity(unchecked) var source: SourceSurvey
     /// Hears of the values that are dropped while the stream is live. It is set before the outlet opens.
     @usableFromInline @exclusivity(unchecked) var onDrop: Callback<Output>?
 
     @inlinable init(_ name: StaticString, receiver: Receiver<Output, Failure>, role: Role = .relay, room: Int = 0) {
         inlet = Inlet(role == .bound ? .end : .pass)
         self.room = room
-        source = SourceKind()
+        source = SourceSurvey()
         super.init(name, receiver: receiver, role: role)
         add(inlet)
     }
@@ -20,7 +20,7 @@
     @inlinable var window: Int {
         guard room != .max else { return .max }
         // A mark that ends here cannot keep its reserve from the source.
-        let wanted = isMarked && role == .bound && source.takingIsWork ? appetite : demand.balance
+        let wanted = isMarked && role == .bound && source.kind == .work ? appetite : demand.balance
         return room == 0 ? wanted : room + min(0, wanted)
     }
 
@@ -41,19 +41,4 @@
     @usableFromInline override func didRequest(_ added: Subscribers.Demand) { resume() }
 
     @usableFromInline override func refill() { keep(window, from: inlet) }
-}
-
-/// What a step that ends the mark knows of its upstream. A gate guards it.
-@usableFromInline struct SourceKind {
-    /// It is assumed until a value has come, by when the upstream is complete enough to be asked.
-    @usableFromInline var takingIsWork = true
-    private var values = 0
-
-    @usableFromInline init() {}
-
-    /// Asking visits every step upstream, so it is done again only now and then, in case a source has been replaced.
-    @usableFromInline mutating func noteValue(from inlet: Inlet) {
-        if values.isMultiple(of: Subscribers.Demand.window) { takingIsWork = inlet.takingIsWork }
-        values &+= 1
-    }
 }

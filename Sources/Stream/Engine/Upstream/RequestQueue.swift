@@ -45,7 +45,7 @@ extension Junction {
         inlet.request(.max(window))
         guard heldCount.value - heldBefore >= window else { return inlet.request(demand - window) }
         // It may have been replaying, and be unable to wait for what comes next.
-        if demand == .unlimited { inlet.mark(QueueMark()) }
+        if demand == .unlimited { inlet.send(QueueMark()) }
         afterTurn(request: demand - window, from: inlet)
     }
 

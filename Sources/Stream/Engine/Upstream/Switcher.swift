@@ -23,7 +23,7 @@ import Synchronization
         starter = Gate()
         (debt, upcoming) = (0, [])
         self.isConcatenation = isConcatenation
-        super.init(name, receiver: receiver)
+        super.init(name, receiver: receiver, role: .forward)
     }
 
     @usableFromInline override func didRequest(_ added: Subscribers.Demand) {
@@ -133,9 +133,11 @@ import Synchronization
     @inlinable func accept(_ input: Input) -> Subscribers.Demand {
         let ownsGate = switcher.gate.enter()
         // Checked again inside the turn, so that a replaced upstream's value cannot follow its successor's.
-        if !inlet.isClosed {
+        if inlet.isClosed {
+            inlet.giveBack()
+        } else {
             switcher.unmet.spend()
-            switcher.emit(input)
+            switcher.emit(input, from: inlet)
         }
         switcher.endTurn(ownsGate: ownsGate)
         return .none

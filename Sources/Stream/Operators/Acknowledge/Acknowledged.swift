@@ -27,7 +27,7 @@ extension Publisher {
                     outlet.send(Delivery(value, receipt: ledger.issueReceipt(for: value)))
                 }
                 if let completion = lane.takeCompletion() { outlet.send(completion: completion, isPatient: true) }
-                return Swift.min(ledger.room, outlet.appetite)
+                return Swift.min(ledger.room, lane.source.kind == .work ? outlet.appetite : outlet.demand.count)
             }
         })
     }

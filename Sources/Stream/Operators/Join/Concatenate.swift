@@ -23,7 +23,7 @@ extension Publisher {
     /// Starts with `publisher`, and subscribes to the upstream once that has finished.
     ///
     /// What a live upstream sends until then is missed. Before a step that queues, such as `concatMap`, an array goes
-    /// whole and at once, so nothing is. Any other prefix is read only as fast as that step works, 32 values ahead.
+    /// whole and at once, so nothing is. Any other prefix is read only as fast as that step works, at most 32 values ahead.
     @inlinable public func prepend<P: Publisher<Output, Failure>>(_ publisher: P) -> Publishers.Concatenate<P, Self> {
         Publishers.Concatenate(prefix: publisher, suffix: self)
     }
@@ -31,7 +31,7 @@ extension Publisher {
     /// Starts with `elements`, and then subscribes to the upstream.
     ///
     /// What a live upstream sends until then is missed. Before a step that queues, such as `concatMap`, an array goes
-    /// whole and at once, so nothing is. Any other sequence is read only as fast as that step works, 32 values ahead.
+    /// whole and at once, so nothing is. Any other sequence is read only as fast as that step works, at most 32 values ahead.
     @inlinable public func prepend<S: Sequence<Output>>(_ elements: S)
         -> Publishers.Concatenate<Publishers.Sequence<S, Failure>, Self>
     {

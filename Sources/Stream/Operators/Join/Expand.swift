@@ -55,8 +55,9 @@ extension Publisher {
                     self.levels[self.levels.count - 1].subscribe = Errand { self.follow(child, as: level, next: next) }
                     self.descend()
                 }
-                // A failure waits only behind values that are next in line.
-                if let completion = lane.takeCompletion(failsAtOnce: self.levels.last?.lane !== lane) {
+                // A failure waits behind the values that are next in line, and behind those that were only read early.
+                let overtakes = self.levels.last?.lane !== lane && lane.source.kind == .hasty
+                if let completion = lane.takeCompletion(failsAtOnce: overtakes) {
                     if let index = self.levels.lastIndex(where: { $0.lane === lane }) { self.levels.remove(at: index) }
                     if completion.error != nil || self.levels.isEmpty { self.end(completion) } else { self.descend() }
                 }

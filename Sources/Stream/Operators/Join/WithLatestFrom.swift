@@ -74,7 +74,7 @@ extension Publishers {
             }
             outlet.connect(upstream, through: inlet) { [transform] value in
                 guard let newest = latest.withLock({ $0 }) else { return .max(1) }
-                return outlet.forward(transform(value, newest))
+                return outlet.forward(transform(value, newest), from: inlet)
             } onCompletion: {
                 outlet.send(completion: $0)
             }

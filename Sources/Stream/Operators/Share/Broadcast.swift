@@ -27,14 +27,17 @@ extension Publisher {
 @usableFromInline final class Broadcast<Output, Failure: Error>: Fanout, @unchecked Sendable {
     @usableFromInline let quorum: Int
     @usableFromInline let list: BranchList<Output, Failure>
+    /// How many open branches have each appetite.
+    @usableFromInline let appetites: Locked<[Int]>
     // The list's lock guards both.
-    /// The least reserve of the first subscribers, once there are enough of them.
+    /// The least reserve of the first subscribers that set a limit, once there are enough of them.
     @usableFromInline @exclusivity(unchecked) var sharedReserve: Int?
     @usableFromInline @exclusivity(unchecked) var isAbandoned: Bool
 
     @inlinable init(quorum: Int) {
         self.quorum = quorum
         list = BranchList()
+        appetites = Locked(Array(repeating: 0, count: Subscribers.Demand.window + 1))
         isAbandoned = false
         super.init("broadcast")
     }
@@ -65,7 +68,8 @@ extension Publisher {
     @inlinable func startIfQuorate() -> Int? {
         list.lock.withLock {
             guard sharedReserve == nil, openBranches.load(ordering: .relaxed) >= quorum else { return nil }
-            sharedReserve = list.branches.lazy.filter { !$0.isClosed }.map { $0.reserve }.min() ?? 0
+            sharedReserve =
+                list.branches.lazy.filter { !$0.isClosed && !$0.demand.isUnlimited }.map { $0.reserve }.min() ?? 0
             return sharedReserve
         }
     }
@@ -85,7 +89,18 @@ extension Publisher {
         }
         guard !isAbandoned else { return cancel() }
         guard let reserve, fullBranches.load(ordering: .relaxed) == 0 else { return }
-        let step = limitedBranches.load(ordering: .relaxed) == 0 ? Subscribers.Demand.window : 1
-        keep(reserve + (hungryBranches.load(ordering: .relaxed) > 0 ? step : 0), from: inlet, tolerating: step / 2)
+        // What the slowest wants, but one for any that is hungry, since the others have room.
+        let wanted = appetites.withLock { counts in
+            counts.dropFirst().contains { $0 > 0 } ? max(1, counts.firstIndex { $0 > 0 } ?? 0) : 0
+        }
+        keep(reserve + wanted, from: inlet, tolerating: max(0, wanted - 1) / 2)
+    }
+
+    @usableFromInline override func recount(from old: Standing, to new: Standing) {
+        super.recount(from: old, to: new)
+        appetites.withLock { counts in
+            if old.isOpen { counts[old.appetite] -= 1 }
+            if new.isOpen { counts[new.appetite] += 1 }
+        }
     }
 }

@@ -9,8 +9,6 @@ import Synchronization
     // How many branches stand each way, so that no decision has to visit them all.
     @usableFromInline let openBranches = Atomic(0)
     @usableFromInline let fullBranches = Atomic(0)
-    @usableFromInline let hungryBranches = Atomic(0)
-    @usableFromInline let limitedBranches = Atomic(0)
 
     @usableFromInline init(_ name: StaticString) {
         super.init(name) { _, _ in }
@@ -42,12 +40,10 @@ import Synchronization
         }
     }
 
-    final func recount(from old: Standing, to new: Standing) {
-        func change(_ flag: (Standing) -> Bool) -> Int { (flag(new) ? 1 : 0) - (flag(old) ? 1 : 0) }
-        openBranches.add(change(\.isOpen), ordering: .relaxed)
-        fullBranches.add(change(\.isFull), ordering: .relaxed)
-        hungryBranches.add(change(\.isHungry), ordering: .relaxed)
-        limitedBranches.add(change(\.isLimited), ordering: .relaxed)
+    /// Hears of each change in a branch's standing, on any thread.
+    @usableFromInline func recount(from old: Standing, to new: Standing) {
+        openBranches.add((new.isOpen ? 1 : 0) - (old.isOpen ? 1 : 0), ordering: .relaxed)
+        fullBranches.add((new.isFull ? 1 : 0) - (old.isFull ? 1 : 0), ordering: .relaxed)
     }
 }
 
@@ -56,9 +52,8 @@ import Synchronization
     var isOpen = false
     /// It must not be given more.
     @usableFromInline var isFull = false
-    /// It is watched, and its subscriber could start on a value.
-    var isHungry = false
-    var isLimited = false
+    /// How many values its subscriber could start on, up to a window. It is zero unless the branch is watched.
+    var appetite = 0
 
     @usableFromInline init() {}
 }
@@ -83,6 +78,8 @@ import Synchronization
         super.init(fanout.name, receiver: receiver, role: capacity == nil ? .relay : .bound)
     }
 
+    /// The other branches need their values too, so no step behind this one should hold back for the source's sake.
+    @usableFromInline override final var sourceKind: SourceKind { min(.free, fanout.sourceKind) }
     @usableFromInline override final var sources: [any Inspectable] { [fanout] }
 
     /// Publishes `value`, now or later. Returns whether the branch is full.
@@ -106,8 +103,9 @@ import Synchronization
         if !isClosed {
             now.isOpen = true
             now.isFull = isFull
-            now.isHungry = isWatched.load(ordering: .sequentiallyConsistent) && appetite > 0
-            now.isLimited = !demand.isUnlimited
+            if isWatched.load(ordering: .sequentiallyConsistent) {
+                now.appetite = max(0, min(appetite, Subscribers.Demand.window))
+            }
         }
         let before = exchange(&standing, with: now)
         if before != now { fanout.recount(from: before, to: now) }
@@ -131,7 +129,7 @@ import Synchronization
         if recount().hasChanged, let report { wake(Errand(report.body)) }
     }
 
-    @usableFromInline override final func discardState() {
+    @usableFromInline override func discardState() {
         recount()
         if let report = report.take() { wake(Errand { Cancellation.sharedSources.run(report) }) }
     }

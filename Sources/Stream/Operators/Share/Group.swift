@@ -3,7 +3,7 @@ import Synchronization
 /// The branch of a group's first subscriber. It holds the values until that comes, and keeps those that it never got.
 @usableFromInline final class FirstBranch<Output, Failure: Error>: Branch<Output, Failure>, @unchecked Sendable {
     /// The gate guards it.
-    @usableFromInline @exclusivity(unchecked) var undelivered: [Output] = []
+    @usableFromInline @exclusivity(unchecked) var undelivered = RingBuffer<Output>()
 
     @usableFromInline override var status: Status {
         guard !isClosed else { return Status() }
@@ -16,12 +16,34 @@ import Synchronization
 
     @usableFromInline override func didDrop(_ value: Output) { undelivered.append(value) }
 
+    @usableFromInline override func discardState() {
+        super.discardState()
+        setHeldAside()
+    }
+
+    // A backlog moves from group to group in one piece, since it may pass through many.
+
     /// Call it once the branch has closed.
-    @inlinable func takeUndelivered() -> [Output] {
+    @inlinable func takeUndelivered() -> RingBuffer<Output> {
         withTurn {
-            dropHeld()
-            return exchange(&undelivered, with: [])
+            setHeldAside()
+            return undelivered.takeAll()
         }
+    }
+
+    /// Call it before anybody else can reach the branch.
+    @inlinable func adopt(_ backlog: consuming RingBuffer<Output>) {
+        heldCount.add(backlog.count)
+        demand.spend(backlog.count)
+        held = backlog
+        resume()
+    }
+
+    /// Nothing is dropped while values are held, so there is no order to keep between the two.
+    @inlinable func setHeldAside() {
+        guard isHolding else { return }
+        heldCount.add(-held.count)
+        undelivered = held.takeAll()
     }
 }
 

@@ -7,13 +7,15 @@ extension Publisher {
     /// there are keys, stops the whole stream once it is full. Allow a slot for each key, close idle groups, or pass
     /// `whenUnclaimed` to fail with its error instead. It also fails when `bufferSize` groups are waiting for demand.
     ///
-    /// When a group is cancelled, the values that it has not delivered, and its key's later ones, go to a new group. One
-    /// that is released with no subscriber stays open, and discards its key's values.
+    /// When a group is cancelled, the values that it has not delivered, and its key's later ones, go to a new group; one that
+    /// has delivered none uses up its first. A group that is released with no subscriber stays open, and discards its key's
+    /// values.
     ///
     /// - Demand: a source that can wait is read 32 values at a time, and not while any group holds `bufferSize` values, or
     ///   that many groups wait. The values of one that cannot are queued without limit.
-    /// - Completion: reaches every group after its values. A cancel stops new groups; the upstream is cancelled once the
-    ///   open ones have been too.
+    /// - Completion: reaches every group after its values. The subscriber's own finish waits for the groups that are being
+    ///   read, since they may leave values for a new one; a group that is first read after that discards what it leaves.
+    ///   A cancel stops new groups; the upstream is cancelled once the open ones have been too.
     @_disfavoredOverload @preconcurrency @inlinable public func grouped<Key: Hashable>(
         bufferSize: Int = 32, whenUnclaimed: (@Sendable (Key) -> Failure)? = nil,
         by key: @escaping @Sendable (Output) -> Key
@@ -25,7 +27,8 @@ extension Publisher {
     /// Like `grouped(bufferSize:whenUnclaimed:by:)`, but a group finishes once it has had no value for `idleTimeout`.
     ///
     /// Memory then follows the keys that are in use. A key that comes back opens a new group. A group is not idle while it
-    /// holds values or its subscriber is busy with one, so a key never runs twice at once.
+    /// holds values, or while a step such as `asyncMap` or `concatMap` is busy with one. It cannot see that step behind one
+    /// that asks ahead, such as `collect` by time or `buffer`.
     @_disfavoredOverload @preconcurrency @inlinable public func grouped<Key: Hashable, S: Scheduler>(
         idleTimeout: S.SchedulerTimeType.Stride, scheduler: S, bufferSize: Int = 32,
         whenUnclaimed: (@Sendable (Key) -> Failure)? = nil, by key: @escaping @Sendable (Output) -> Key

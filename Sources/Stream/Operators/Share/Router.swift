@@ -98,17 +98,23 @@ final class Router<Key: Hashable, Value, Failure: Error, Time: Comparable>: Fano
 
     /// For a key that has no group yet, or whose first subscriber has gone.
     @inlinable @inline(never) func routeSlowly(_ value: Value, to key: Key, until deadline: Time?) {
-        guard let route = routes[key] else { return openRoute(for: [value], to: key, until: deadline) }
+        guard let route = routes[key] else {
+            return openRoute(for: value, after: RingBuffer(), to: key, until: deadline)
+        }
         if route.claim != .ignored, route.finishIfDeserted() {
-            return openRoute(for: remove(route) + [value], to: key, until: deadline)
+            return openRoute(for: value, after: remove(route), to: key, until: deadline)
         }
         if deadline != nil { renew(route, until: deadline) }
         if route.claim != .ignored { send(value, to: route) }
     }
 
-    @inlinable func openRoute(for values: [Value], to key: Key, until deadline: Time?) {
-        guard !values.isEmpty, let outer, !outer.isClosed else { return }
+    @inlinable func openRoute(
+        for value: Value?, after backlog: consuming RingBuffer<Value>, to key: Key, until deadline: Time?
+    ) {
+        guard value != nil || !backlog.isEmpty, let outer, !outer.isClosed else { return }
         let route = Route(key, of: self)
+        route.sentCount = backlog.count
+        if !backlog.isEmpty { route.first.adopt(backlog) }
         routes[key] = route
         release(groups.withLock { $0.append(route.first) { $0.isClosed } })
         route.deadline = deadline
@@ -116,7 +122,7 @@ final class Router<Key: Hashable, Value, Failure: Error, Time: Comparable>: Fano
         route.isOverdue = deadline == nil && hasDeadlines
         if route.isOverdue { overdue.append(route) } else { current.append(route) }
         if outer.offer(Published(key: key, group: route)) { failIfAsked(for: key) }
-        for value in values { send(value, to: route) }
+        if let value { send(value, to: route) }
         if isFinishing { route.complete(with: .finished) }
     }
 
@@ -147,7 +153,7 @@ final class Router<Key: Hashable, Value, Failure: Error, Time: Comparable>: Fano
             while let route = next {
                 next = route.next
                 route.complete(with: completion)
-                if route.claim == .ignored { remove(route) }
+                if route.claim == .ignored { remove(route) } else { recount(route) }
             }
         }
         guard !isFinishing else { return }
@@ -157,12 +163,12 @@ final class Router<Key: Hashable, Value, Failure: Error, Time: Comparable>: Fano
 
     /// Closes `route` if it is deserted or idle. What it has not delivered goes to the next group of its key.
     @inlinable func settle(_ route: Route) {
-        recount(route, as: route.claim)
+        recount(route)
         if route.claim == .ignored {
             _ = route.first.takeUndelivered()
             if route.isOverdue || isFinishing { remove(route) }
         } else if route.finishIfDeserted() {
-            openRoute(for: remove(route), to: route.key, until: nil)
+            openRoute(for: nil, after: remove(route), to: route.key, until: nil)
         } else if route.isOverdue, !isFinishing, route.first.isClosed || route.first.watch() {
             remove(route)
             route.complete(with: .finished)
@@ -174,7 +180,7 @@ final class Router<Key: Hashable, Value, Failure: Error, Time: Comparable>: Fano
         guard let outer else { return }
         if outer.isClosed, isFinishing || routes.count == counts.ignored { return cancel() }
         if isFinishing {
-            // A subscriber that asks for more groups and has subscribed to none is waiting for the finish.
+            // A subscriber that asks for more groups and is reading none is waiting for the finish.
             guard routes.isEmpty || keysWithNews.withLock({ $0.isEmpty }) && counts.subscribed == 0 && outer.watch()
             else { return }
             outer.send(completion: .finished)
@@ -210,21 +216,27 @@ final class Router<Key: Hashable, Value, Failure: Error, Time: Comparable>: Fano
     }
 
     /// Returns the values that the group's one subscriber has left behind.
-    @discardableResult @inlinable func remove(_ route: Route) -> [Value] {
+    @discardableResult @inlinable func remove(_ route: Route) -> RingBuffer<Value> {
         unlink(route)
         recount(route, as: .open)
         routes[route.key] = nil
-        guard route.first.isClosed else { return [] }
-        let values = route.first.takeUndelivered()
-        guard !route.isShared.load(ordering: .relaxed) else { return [] }
+        guard route.first.isClosed else { return RingBuffer() }
+        var values = route.first.takeUndelivered()
+        guard !route.isShared.load(ordering: .relaxed) else { return RingBuffer() }
         // Each group uses up at least the value that opened it, or one that wants none would be opened for ever.
-        return values.count == route.sentCount ? Array(values.dropFirst()) : values
+        if values.count == route.sentCount { release(values.popFirst()) }
+        return values
+    }
+
+    /// A group that has never been asked does not count as subscribed to: its subscriber may be waiting for the finish.
+    @inlinable func recount(_ route: Route) {
+        let isUnasked = route.claim == .subscribed && route.first.demand.balance <= -route.sentCount
+        recount(route, as: isUnasked ? .open : route.claim)
     }
 
     @inlinable func recount(_ route: Route, as claim: Route.Claim) {
-        for (claim, change) in [(exchange(&route.countedClaim, with: claim), -1), (claim, 1)] {
-            if claim == .subscribed { counts.subscribed += change }
-            if claim == .ignored { counts.ignored += change }
-        }
+        let old = exchange(&route.countedClaim, with: claim)
+        counts.subscribed += (claim == .subscribed ? 1 : 0) - (old == .subscribed ? 1 : 0)
+        counts.ignored += (claim == .ignored ? 1 : 0) - (old == .ignored ? 1 : 0)
     }
 }

@@ -44,7 +44,7 @@ extension Publishers {
             } onCompletion: { _ in
             }
             outlet.connect(upstream, through: inlet) {
-                outlet.forward($0)
+                outlet.forward($0, from: inlet)
             } onCompletion: {
                 outlet.send(completion: $0)
             }
@@ -90,7 +90,7 @@ extension Publishers {
                 outlet.send(completion: $0)
             }
             outlet.connect(upstream, through: inlet) { value in
-                isTriggered.withLock { $0 } ? outlet.forward(value) : .max(1)
+                isTriggered.withLock { $0 } ? outlet.forward(value, from: inlet) : .max(1)
             } onCompletion: {
                 outlet.send(completion: $0)
             }

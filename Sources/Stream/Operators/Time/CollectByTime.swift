@@ -140,9 +140,8 @@ where
     @inlinable func order(for outlet: Junction) -> Subscribers.Demand {
         let (wanted, window) = (outlet.demand.balance.plus(-unsent), Subscribers.Demand.window)
         guard wanted > 0 else { return .none }
-        if let count {
-            return inlet.topUp(to: min(wanted, outlet.reserve + window - unsent).times(count).plus(-values.count))
-        }
+        let ahead = min(wanted - outlet.reserve, window - unsent)
+        if let count { return inlet.topUp(to: outlet.reserve.times(count) + ahead.times(count) - values.count) }
         return inlet.topUp(to: wanted == .max ? .max : outlet.reserve + (wanted > outlet.reserve ? window : 0))
     }
 }

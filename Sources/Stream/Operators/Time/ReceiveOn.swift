@@ -37,16 +37,17 @@ extension Publishers {
         /// Attaches `subscriber`.
         @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             let outlet = ScheduledOutlet("receive(on:)", subscriber, on: scheduler, options: options)
+            let inlet = outlet.addForwardingInlet()
             // With nothing to wait for, the values need no mailbox.
             guard Context.self != ImmediateScheduler.self else {
-                return outlet.connect(upstream, through: outlet.addForwardingInlet()) {
-                    outlet.forward($0)
+                return outlet.connect(upstream, through: inlet) {
+                    outlet.forward($0, from: inlet)
                 } onCompletion: {
                     outlet.send(completion: $0)
                 }
             }
             let mailbox = outlet.addMailbox()
-            outlet.connect(upstream, through: outlet.addForwardingInlet()) { value in
+            outlet.connect(upstream, through: inlet) { value in
                 outlet.post(.value(value), through: mailbox)
                 return .none
             } onCompletion: {

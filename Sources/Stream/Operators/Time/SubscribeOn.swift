@@ -77,7 +77,7 @@ where Upstream: Sendable, Context: Sendable, Context.SchedulerOptions: Sendable 
     }
 
     @usableFromInline override var sources: [any Inspectable] { [inlet] }
-    @usableFromInline override var takingIsWork: Bool { inlet.takingIsWork }
+    @usableFromInline override var sourceKind: SourceKind { inlet.sourceKind }
 
     @usableFromInline override func mark(_ mark: QueueMark) { post { self.inlet.mark(mark) } }
 

@@ -50,30 +50,33 @@ extension Publishers {
             let outlet = ScheduledOutlet("timeout", subscriber, on: scheduler, options: options)
             let mailbox = outlet.addMailbox()
             let inlet = outlet.addInlet()
-            // The deadline counts only while something is owed.
-            let clock = Locked((owed: 0, deadline: scheduler.now))
-            // A source such as a feed leaves the mark's reserve unused, and is not late with it.
-            func isOwed(_ count: Int) -> Bool { count > outlet.reserve || count > 0 && !inlet.takingIsWork }
+            // The deadline counts only while something is owed. A source that can wait may leave the mark's reserve unused,
+            // so it has until `patientDeadline`, which starts when more than that is owed.
+            let clock = Locked((owed: 0, deadline: scheduler.now, patientDeadline: scheduler.now))
             let alarm = Alarm(on: scheduler, options: options, endingWith: outlet) { [customError] alarm, time in
-                let (owed, deadline) = clock.withLock { $0 }
-                guard isOwed(owed) else { return }
+                let (owed, deadline, patientDeadline) = clock.withLock { $0 }
+                guard owed > 0 else { return }
                 guard deadline <= time else { return alarm.ring(by: deadline) }
+                if owed <= outlet.reserve || patientDeadline > time, inlet.sourceKind != .hasty {
+                    return owed > outlet.reserve ? alarm.ring(by: patientDeadline) : ()
+                }
                 guard inlet.close(cancelling: true) else { return }
                 outlet.post(.completion(customError.map { .failure($0()) } ?? .finished), through: mailbox)
             }
             outlet.onRequest { [scheduler, interval] junction, demand in
                 let deadline = scheduler.now.advanced(by: interval)
                 let wasResting = clock.withLock { clock in
-                    let wasResting = !isOwed(exchange(&clock.owed, with: clock.owed.plus(demand.max ?? .max)))
-                    if wasResting { clock.deadline = deadline }
-                    return wasResting
+                    let before = exchange(&clock.owed, with: clock.owed.plus(demand.max ?? .max))
+                    if before <= 0 { clock.deadline = deadline }
+                    if before <= junction.reserve { clock.patientDeadline = deadline }
+                    return before <= junction.reserve
                 }
                 if wasResting { alarm.ring(by: deadline) }
                 junction.request(demand, from: inlet)
             }
             outlet.connect(upstream, through: inlet) { [scheduler, interval] value in
                 let deadline = scheduler.now.advanced(by: interval)
-                clock.withLock { $0 = ($0.owed.plus(-1), deadline) }
+                clock.withLock { ($0.owed, $0.deadline) = ($0.owed.plus(-1), deadline) }
                 outlet.post(.value(value), through: mailbox)
                 return .none
             } onCompletion: { completion in

@@ -1,0 +1,14 @@
+/// What a step that ends the mark knows of its upstream. A gate guards it.
+@usableFromInline struct SourceSurvey {
+    /// Work is assumed until a value has come, by when the upstream is complete enough to be asked.
+    @usableFromInline var kind = SourceKind.work
+    private var values = 0
+
+    @usableFromInline init() {}
+
+    /// It asks again, ever less often, in case a source has been replaced.
+    @usableFromInline mutating func noteValue(from inlet: Inlet) {
+        if values.nonzeroBitCount <= 1 { kind = inlet.sourceKind }
+        values &+= 1
+    }
+}
