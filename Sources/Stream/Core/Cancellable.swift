@@ -54,7 +54,7 @@ public final class AnyCancellable: Cancellable, Hashable, @unchecked Sendable {
         if !isCancelled.load(ordering: .relaxed) { cancel() }
     }
 
-    var isOver: Bool { isCancelled.load(ordering: .relaxed) || work?.isOver == true }
+    @usableFromInline var isOver: Bool { isCancelled.load(ordering: .relaxed) || work?.isOver == true }
 
     /// Cancels. Later calls do nothing.
     @inlinable @inline(never) public func cancel() {

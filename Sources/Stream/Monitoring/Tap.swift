@@ -6,13 +6,35 @@ extension Publisher {
     /// One point at the end of a pipeline is enough. All subscriptions under one name are added up.
     ///
     /// - Demand: passed on unchanged, as are the order and the threads.
-    @_disfavoredOverload @inlinable public func monitor(_ name: String, in monitor: PipelineMonitor) -> AnyPublisher<
-        Output, Failure
-    > {
-        let point = monitor.register(name)
-        return AnyPublisher(attach: { subscribe(TapStage(downstream: $0, tap: Tap(at: point))) })
+    @_disfavoredOverload @inlinable public func monitor(_ name: String, in monitor: PipelineMonitor)
+        -> MonitoredPublisher<Self>
+    {
+        MonitoredPublisher(upstream: self, point: monitor.register(name))
     }
 }
+
+/// The result of `monitor(_:in:)`.
+public struct MonitoredPublisher<Upstream: Publisher>: Publisher {
+    /// The type of the values.
+    public typealias Output = Upstream.Output
+    /// The type of the error.
+    public typealias Failure = Upstream.Failure
+
+    @usableFromInline let upstream: Upstream
+    @usableFromInline let point: MonitoredPoint
+
+    @inlinable init(upstream: Upstream, point: MonitoredPoint) {
+        self.upstream = upstream
+        self.point = point
+    }
+
+    /// Attaches `subscriber`.
+    @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+        upstream.subscribe(TapStage(downstream: subscriber, tap: Tap(at: point)))
+    }
+}
+
+extension MonitoredPublisher: Sendable where Upstream: Sendable {}
 
 /// What one subscription has seen at a point. Its subscriber's calls never overlap, so each count has one writer.
 @usableFromInline final class Meter: @unchecked Sendable {

@@ -44,11 +44,7 @@ public struct AnyPublisher<Output, Failure: Error>: Publisher, CustomStringConve
     }
 
     @inlinable @inline(never) func deliverOutcome(to subscriber: AnySubscriber<Output, Failure>) {
-        switch _outcome {
-        case .success(let value?): subscriber.receive(only: value)
-        case .failure(let error): subscriber.receiveOnly(.failure(error))
-        default: subscriber.receiveOnly(.finished)
-        }
+        if let outcome = _outcome { subscriber.receive(outcome: outcome) }
     }
 }
 

@@ -95,33 +95,31 @@ extension Future: @unchecked Sendable where Output: Sendable {}
     @usableFromInline let lock: Lock
     @usableFromInline @exclusivity(unchecked) var slot: Slot
     @usableFromInline @exclusivity(unchecked) var isFulfilled: Bool
-    @usableFromInline @exclusivity(unchecked) var waiting: ContiguousArray<PullSubscription>?
+    @usableFromInline @exclusivity(unchecked) var waiting: ShortList<PullSubscription>
 
     @inlinable init(_ empty: Slot) {
         lock = Lock()
         slot = empty
         isFulfilled = false
-        waiting = nil
+        waiting = ShortList()
     }
 
     @inlinable var outcome: Slot { lock.withLock { slot } }
 
     @inlinable func fulfil(with outcome: Slot) {
-        let subscriptions: ContiguousArray<PullSubscription>? = lock.withLock {
+        let subscriptions = lock.withLock {
             if !exchange(&isFulfilled, with: true) { slot = outcome }
-            return waiting.take()
+            return waiting.takeAll()
         }
-        if let subscriptions { for subscription in subscriptions { subscription.run() } }
+        subscriptions.visit { $0.run() }
     }
 
     /// Returns false if the outcome has come meanwhile.
-    @usableFromInline func enrol(_ subscription: PullSubscription) -> Bool {
+    @inlinable func enrol(_ subscription: PullSubscription) -> Bool {
         lock.withLock {
             guard !isFulfilled else { return false }
-            var subscriptions = waiting.take() ?? []
             // Whoever cancels a subscription releases its subscriber, so nothing of the program's is released here.
-            _ = subscriptions.append(subscription) { $0.isOver }
-            waiting = subscriptions
+            _ = waiting.append(subscription) { $0.isOver }
             return true
         }
     }

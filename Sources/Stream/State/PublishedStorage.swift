@@ -7,7 +7,7 @@ import Synchronization
     @usableFromInline @exclusivity(unchecked) var visible: Value
     /// It is made for its first subscriber.
     @usableFromInline @exclusivity(unchecked) var laterChanges: Broadcaster<Value, Never>?
-    @usableFromInline @exclusivity(unchecked) var assignments: CancellableBag?
+    @usableFromInline @exclusivity(unchecked) var assignments: ShortList<AnyCancellable>
 
     /// Whether the owner is known. From then on `objectWillChange` is constant.
     @usableFromInline let isOwned: Atomic<Bool>
@@ -16,6 +16,7 @@ import Synchronization
     @inlinable init(_ value: Value) {
         changes = Broadcaster(historyLimit: 1, initial: .some(value))
         visible = value
+        assignments = ShortList()
         isOwned = Atomic(false)
     }
 
@@ -29,11 +30,12 @@ import Synchronization
         }
     }
 
-    @inlinable @inline(__always) func learn(owner: AnyObject) {
+    @inlinable @inline(__always) func learn(owner: some AnyObject) {
         if !isOwned.load(ordering: .acquiring) { adopt(owner: owner) }
     }
 
-    @usableFromInline func adopt(owner: AnyObject) {
+    /// It is specialized for the owner's class, so that the compiler settles the casts.
+    @inlinable @inline(never) func adopt(owner: some AnyObject) {
         let publisher = (owner as? any ObservableObject)?.objectWillChange as? ObservableObjectPublisher
         changes.lock.withLock {
             guard !isOwned.load(ordering: .relaxed) else { return }
@@ -43,11 +45,8 @@ import Synchronization
     }
 
     /// Keeps `assignment` going for as long as the property lives.
-    @usableFromInline func keep(_ assignment: AnyCancellable) {
-        changes.lock.withLock {
-            if assignments == nil { assignments = CancellableBag() }
-            return assignments
-        }?.insert(assignment)
+    @inlinable func keep(_ assignment: AnyCancellable) {
+        release(changes.lock.withLock { assignments.append(assignment) { $0.isOver } })
     }
 
     @inlinable func set(_ value: Value) {

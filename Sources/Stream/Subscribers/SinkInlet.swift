@@ -74,11 +74,15 @@ import Synchronization
     }
 
     @inlinable func receive(_ input: Input) -> Subscribers.Demand {
-        whileOpen {
-            onValue.callInPlace(input)
-        } otherwise: {
-            giveBack()
-        }
+        guard enter() else { return refuse() }
+        onValue.callInPlace(input)
+        leave()
+        return .none
+    }
+
+    @inlinable @inline(never) func refuse() -> Subscribers.Demand {
+        giveBack()
+        leave()
         return .none
     }
 
@@ -95,10 +99,13 @@ import Synchronization
 
     @usableFromInline override func cancel() {
         silence()
-        guard let queue else { return super.cancel() }
+        guard let queue else {
+            _ = close(cancelling: true)
+            return
+        }
         Cancellation.asOneStep {
             queue.close()
-            super.cancel()
+            close(cancelling: true)
         }
     }
 
@@ -110,8 +117,15 @@ import Synchronization
         }
     }
 
-    @inlinable @inline(__always) func whileOpen(_ body: () -> Void, otherwise: () -> Void = {}) {
-        if uses.wrappingAdd(1, ordering: .acquiring).newValue >= 0 { body() } else { otherwise() }
+    @inlinable func whileOpen(_ body: () -> Void) {
+        if enter() { body() }
+        leave()
+    }
+
+    /// Returns whether the sink is open. Call `leave` either way.
+    @inlinable @inline(__always) func enter() -> Bool { uses.wrappingAdd(1, ordering: .acquiring).newValue >= 0 }
+
+    @inlinable @inline(__always) func leave() {
         if uses.wrappingAdd(-1, ordering: .releasing).newValue < 0 { freeClosuresIfUnused() }
     }
 

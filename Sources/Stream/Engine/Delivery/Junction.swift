@@ -35,6 +35,10 @@ import Synchronization
         case handOverSubscription, deliverHeld, complete, discard
     }
 
+    private struct RequestHandler {
+        let body: (Junction, Subscribers.Demand) -> Void
+    }
+
     /// The operator, as a program spells it.
     @usableFromInline let name: StaticString
     /// It may change until the junction opens.
@@ -51,7 +55,7 @@ import Synchronization
     /// The thread that is making a queued request, or zero.
     private let requestingThread = Atomic<UInt>(0)
     /// The lock guards it.
-    @exclusivity(unchecked) private var requestHandler: Callback<(junction: Junction, added: Subscribers.Demand)>?
+    @exclusivity(unchecked) private var requestHandler: RequestHandler?
 
     @usableFromInline @exclusivity(unchecked) final var phase = Phase.flowing
     @usableFromInline @exclusivity(unchecked) final var isDelivering = false
@@ -69,7 +73,7 @@ import Synchronization
     /// Whether the subscriber has cancelled, or has had its completion.
     @inlinable final var isClosed: Bool { demand.isClosed }
     @inlinable @inline(__always) final var hasBegunOpening: Bool { opening.load(ordering: .relaxed) != .notBegun }
-    private var isOpen: Bool { opening.load(ordering: .sequentiallyConsistent) == .done }
+    final var isOpen: Bool { opening.load(ordering: .sequentiallyConsistent) == .done }
     @usableFromInline override final var isOver: Bool { isClosed }
     @usableFromInline override final var takesBack: Bool { role == .forward }
     @usableFromInline override var sourceKind: SourceKind {
@@ -77,7 +81,7 @@ import Synchronization
     }
 
     /// How many values the subscriber has asked for and could start work on.
-    @inlinable final var appetite: Int { demand.balance.plus(-reserve) }
+    @inlinable @inline(__always) final var appetite: Int { demand.balance.plus(-reserve) }
     /// Whether values go out before they are requested.
     @inlinable final var overdraws: Bool { isMarked && role != .bound }
     /// Whether a source that cannot wait should send its value, rather than drop it.
@@ -97,8 +101,14 @@ import Synchronization
     // MARK: For subclasses. These are not specialized, so they should touch no values.
 
     /// Hears of all added demand, including what the subscriber returns. It runs on any thread, and must not wait.
-    @usableFromInline func didRequest(_ added: Subscribers.Demand) {
-        lock.withLock { requestHandler }?.body((self, added))
+    @usableFromInline func didRequest(_ added: Subscribers.Demand) { callRequestHandler(with: added) }
+
+    /// For an override in a generic class, where `super` would look up a type at each call.
+    final func callRequestHandler(with added: Subscribers.Demand) {
+        lock.lock()
+        let handler = requestHandler
+        lock.unlock()
+        handler?.body(self, added)
     }
 
     /// Keeps the upstreams' windows. It runs behind the gate, at the end of a drain.
@@ -119,7 +129,7 @@ import Synchronization
 
     /// Has `handler` called as `didRequest` is, until the stream is over.
     @usableFromInline final func onRequest(_ handler: @escaping (Junction, Subscribers.Demand) -> Void) {
-        release(lock.withLock { isClosed ? nil : exchange(&requestHandler, with: Callback(handler)) })
+        release(lock.withLock { isClosed ? nil : exchange(&requestHandler, with: RequestHandler(body: handler)) })
     }
 
     /// Opens a source, which starts its work at the first request.
@@ -195,6 +205,13 @@ import Synchronization
         if gate.enterOrNudge() { drainAndLeave() }
     }
 
+    /// Notes values that are held from the start, before anybody else can reach the junction.
+    @usableFromInline final func startHolding(_ count: Int) {
+        heldCount.add(count)
+        demand.spend(count)
+        isStalled.store(true, ordering: .relaxed)
+    }
+
     /// Requests once the gate is free. Call it inside a turn.
     @usableFromInline final func afterTurn(request demand: Subscribers.Demand, from link: Link) {
         requests.add(demand, for: link)
@@ -262,6 +279,9 @@ import Synchronization
         phase = .over
         discardState()
         perform(self, .discard)
-        release(lock.withLock { requestHandler.take() })
+        lock.lock()
+        let handler = requestHandler.take()
+        lock.unlock()
+        release(handler)
     }
 }

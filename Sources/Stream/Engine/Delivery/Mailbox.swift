@@ -54,13 +54,19 @@ import Synchronization
     }
 
     /// Handles the next batch. If a drain is running already, that one does it.
-    @inlinable func drain(_ handle: (Element) -> Void) {
+    ///
+    /// The elements that were taken together are handled in one turn of `junction`, if there is one.
+    @inlinable @inline(__always) func drain(inTurnsOf junction: Junction? = nil, _ handle: (Element) -> Void) {
         dueBatches.add(.max(1))
         gate.drain {
-            var rounds = 0
-            while !taken.isEmpty || takePending(round: &rounds), !dueBatches.isClosed {
-                if taken.readFirst({ $0.opensBatch }), !dueBatches.take() { break }
-                if let letter = taken.popFirst() { handle(letter.element) }
+            var (rounds, isDue) = (0, true)
+            while isDue, !taken.isEmpty || takePending(round: &rounds) {
+                let ownsGate = junction?.gate.enter() == true
+                while isDue, !taken.isEmpty {
+                    isDue = !dueBatches.isClosed && (!taken.readFirst { $0.opensBatch } || dueBatches.take())
+                    if isDue, let letter = taken.popFirst() { handle(letter.element) }
+                }
+                junction?.endTurn(ownsGate: ownsGate)
             }
             if dueBatches.isClosed { discardTaken() }
         }

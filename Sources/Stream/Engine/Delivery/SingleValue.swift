@@ -21,6 +21,11 @@ extension Subscriber {
         receive(subscription: PullSubscription.of(SingleValue(value, for: self)) as Link)
     }
 
+    /// Delivers a stream that is known.
+    @inlinable func receive(outcome: Result<Input?, Failure>) {
+        if case .success(let value?) = outcome { receive(only: value) } else { receiveOnly(outcome.completion) }
+    }
+
     /// Delivers a stream that is over before it starts.
     @inlinable func receiveOnly(_ completion: Subscribers.Completion<Failure>) {
         let subscription = Inlet()
@@ -32,5 +37,12 @@ extension Subscriber {
 extension Result {
     @inlinable var completion: Subscribers.Completion<Failure> {
         if case .failure(let error) = self { .failure(error) } else { .finished }
+    }
+}
+
+extension Publisher {
+    /// The outcome of a step that acts only on a failure, if it is known that there will be none.
+    @inlinable func knownSuccess<NewFailure>() -> Result<Output?, NewFailure>? {
+        if case .success(let value) = _outcome { .success(value) } else { nil }
     }
 }

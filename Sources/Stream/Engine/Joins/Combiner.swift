@@ -1,11 +1,5 @@
-/// One source of a `combineLatest`, apart from its value.
-@usableFromInline class LatestInlet: Inlet, @unchecked Sendable {
-    /// One, once a value has come.
-    @usableFromInline let heardCount = Tally()
-}
-
 /// The newest value of one source. It is generic over the optional as a whole, so that its `deinit` has no type to look up.
-@usableFromInline final class LatestLane<Slot>: LatestInlet, @unchecked Sendable {
+@usableFromInline final class LatestLane<Slot>: JoinInlet, @unchecked Sendable {
     @usableFromInline @exclusivity(unchecked) var newest: Slot
 
     @inlinable init(_ empty: Slot) {
@@ -19,22 +13,20 @@
 /// Each source has a typed lane of its own, so nothing is boxed. The gate guards the state.
 @usableFromInline final class Combiner<Output, Failure: Error>: Outlet<Output, Failure>, @unchecked Sendable {
     @usableFromInline @exclusivity(unchecked) var takeRow: Producer<Output>?
-    @usableFromInline @exclusivity(unchecked) var inlets: ContiguousArray<Inlet>
+    @usableFromInline @exclusivity(unchecked) var inlets: JoinInlets
     @usableFromInline @exclusivity(unchecked) var silentLanes: Int
     @usableFromInline @exclusivity(unchecked) var unfinishedLanes: Int
     /// Whether a lane has finished with no value, so that there will never be a row.
     @usableFromInline @exclusivity(unchecked) var isBarren: Bool
     /// The lane to look at first, so that they take turns.
-    @usableFromInline @exclusivity(unchecked) var nextLane: Int
+    @usableFromInline @exclusivity(unchecked) var nextLane: JoinInlet?
 
     @inlinable init(receiver: Receiver<Output, Failure>) {
-        inlets = []
+        inlets = JoinInlets()
         silentLanes = 0
         unfinishedLanes = 0
         isBarren = false
-        nextLane = 0
         super.init("combineLatest", receiver: receiver)
-        inlets.reserveCapacity(4)
     }
 
     /// Adds a lane for `source`. Add them all, set `takeRow`, and then connect each.
@@ -59,30 +51,33 @@
     }
 
     @usableFromInline override var cause: String? {
-        waiting(for: members.map { ($0 as? LatestInlet)?.heardCount.value == 0 }) ?? super.cause
+        waiting(for: members.map { ($0 as? JoinInlet)?.valueCount.value == 0 }) ?? super.cause
     }
 
-    @usableFromInline override func didRequest(_ added: Subscribers.Demand) { resume() }
+    /// The first order of each source takes in what was requested while it opened.
+    @usableFromInline override func didRequest(_ added: Subscribers.Demand) { if isOpen { resume() } }
 
     /// Under limited demand it asks one lane per drain, so that lanes which answer at once make no row that must be skipped.
     @usableFromInline override func refill() {
         guard requests.isEmpty else { return }
         if demand.isUnlimited || isBarren && appetite > 0 {
-            for inlet in inlets { keep(.max, from: inlet) }
+            inlets.visit { keep(.max, from: $0) }
         } else if silentLanes == 0, demand.count > 0 {
-            for _ in inlets.indices {
-                let inlet = inlets[nextLane]
-                nextLane = (nextLane + 1) % inlets.count
+            let start = nextLane
+            repeat {
+                guard let inlet = nextLane ?? inlets.first else { return }
+                nextLane = inlet.next
                 if keepWindow(from: inlet) { return }
-            }
+            } while nextLane !== start
         }
     }
 
     @usableFromInline override func discardState() {
         let (takeRow, inlets) = (takeRow, inlets)
-        (self.takeRow, self.inlets) = (nil, [])
+        (self.takeRow, self.inlets) = (nil, JoinInlets())
+        nextLane = nil
         _fixLifetime(takeRow)
-        release(inlets)
+        inlets.release()
     }
 
     /// A lane is read from the start, so that the first row is there when it is requested.
@@ -113,7 +108,7 @@
         let displaced = exchange(&lane.newest, with: input)
         if displaced == nil {
             combiner.silentLanes &-= 1
-            lane.heardCount.add(1)
+            lane.valueCount.add(1)
         }
         lane.noteUse()
         if combiner.silentLanes == 0, let row = combiner.takeRow.produceInPlace() {

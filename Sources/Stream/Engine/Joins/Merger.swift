@@ -131,10 +131,12 @@ import Synchronization
     }
 
     @usableFromInline override func didRequest(_ added: Subscribers.Demand) {
+        // There are no sources until it is open.
+        guard isOpen else { return }
         if demand.isUnlimited, !hasFreedSources.exchange(true, ordering: .relaxed) {
             for inlet in sourceInlets { request(.unlimited, from: inlet) }
         }
-        super.didRequest(added)
+        callRequestHandler(with: added)
         resume()
     }
 

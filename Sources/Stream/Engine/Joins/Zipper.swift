@@ -1,18 +1,13 @@
-/// One source of a zip, apart from its values.
-@usableFromInline class ZipInlet: Inlet, @unchecked Sendable {
-    @usableFromInline let queuedCount = Tally()
-
-    @usableFromInline override final var status: Status { Status(holding: queuedCount.value) }
-}
-
 /// The values of one source that wait for the others.
-@usableFromInline final class ZipLane<Value>: ZipInlet, @unchecked Sendable {
+@usableFromInline final class ZipLane<Value>: JoinInlet, @unchecked Sendable {
     @usableFromInline @exclusivity(unchecked) var queue: RingBuffer<Value>
 
     @inlinable init() {
         queue = RingBuffer()
         super.init(.end)
     }
+
+    @usableFromInline override var status: Status { Status(holding: valueCount.value) }
 }
 
 /// Pairs up the values of any number of sources, whatever their types.
@@ -20,19 +15,18 @@
 /// Each source has a typed queue of its own, so nothing is boxed. The gate guards the state.
 @usableFromInline final class Zipper<Output, Failure: Error>: Outlet<Output, Failure>, @unchecked Sendable {
     @usableFromInline @exclusivity(unchecked) var takeRow: Producer<Output>?
-    @usableFromInline @exclusivity(unchecked) var inlets: ContiguousArray<ZipInlet>
+    @usableFromInline @exclusivity(unchecked) var inlets: JoinInlets
     @usableFromInline @exclusivity(unchecked) var emptyLanes: Int
     @usableFromInline @exclusivity(unchecked) var rows: Int
     /// The number of rows after which a finished source has nothing left.
     @usableFromInline @exclusivity(unchecked) var rowLimit: Int
 
     @inlinable init(receiver: Receiver<Output, Failure>) {
-        inlets = []
+        inlets = JoinInlets()
         emptyLanes = 0
         rows = 0
         rowLimit = .max
         super.init("zip", receiver: receiver)
-        inlets.reserveCapacity(4)
     }
 
     /// Adds a lane for `source`. Add them all, set `takeRow`, and then connect each.
@@ -47,8 +41,8 @@
     /// The oldest value of `lane`, for `takeRow`.
     @inlinable @inline(__always) func read<Value>(_ lane: ZipLane<Value>) -> Value {
         lane.noteUse()
-        lane.queuedCount.add(-1)
-        if lane.queuedCount.value == 0 { emptyLanes &+= 1 }
+        lane.valueCount.add(-1)
+        if lane.valueCount.value == 0 { emptyLanes &+= 1 }
         return lane.queue.popFirst().unsafelyUnwrapped
     }
 
@@ -60,20 +54,21 @@
     }
 
     @usableFromInline override var cause: String? {
-        demand.count > 0 ? waiting(for: members.map { $0.status.heldCount == 0 }) : "waits for demand"
+        demand.count > 0 ? waiting(for: members.map { ($0 as? JoinInlet)?.valueCount.value == 0 }) : "waits for demand"
     }
 
-    @usableFromInline override func didRequest(_ added: Subscribers.Demand) { resume() }
+    /// The first order of each source takes in what was requested while it opened.
+    @usableFromInline override func didRequest(_ added: Subscribers.Demand) { if isOpen { resume() } }
 
     @usableFromInline override func refill() {
-        if requests.isEmpty { for inlet in inlets { keepWindow(from: inlet) } }
+        if requests.isEmpty { inlets.visit { keepWindow(from: $0) } }
     }
 
     @usableFromInline override func discardState() {
         let (takeRow, inlets) = (takeRow, inlets)
-        (self.takeRow, self.inlets) = (nil, [])
+        (self.takeRow, self.inlets) = (nil, JoinInlets())
         _fixLifetime(takeRow)
-        release(inlets)
+        inlets.release()
     }
 
     @inlinable @inline(__always) func laneFilled() {
@@ -98,13 +93,13 @@
 
     @inlinable var junction: Junction { zipper }
     @inlinable var inlet: Inlet { lane }
-    @inlinable var firstDemand: Subscribers.Demand { .none }
+    @inlinable var firstDemand: Subscribers.Demand { zipper.withTurn { lane.topUp(to: zipper.joinWindow) } }
 
     @inlinable func accept(_ input: Input) -> Subscribers.Demand {
         let ownsGate = zipper.gate.enter()
         lane.queue.append(input)
-        lane.queuedCount.add(1)
-        if lane.queuedCount.value == 1 { zipper.laneFilled() }
+        lane.valueCount.add(1)
+        if lane.valueCount.value == 1 { zipper.laneFilled() }
         zipper.endTurn(ownsGate: ownsGate)
         return .none
     }
@@ -112,7 +107,7 @@
     @inlinable func accept(completion: Subscribers.Completion<Failure>) {
         guard completion.error == nil else { return zipper.send(completion: completion) }
         zipper.withTurn {
-            zipper.rowLimit = min(zipper.rowLimit, zipper.rows + lane.queuedCount.value)
+            zipper.rowLimit = min(zipper.rowLimit, zipper.rows + lane.valueCount.value)
             if zipper.rows == zipper.rowLimit { zipper.end(completion) }
         }
     }

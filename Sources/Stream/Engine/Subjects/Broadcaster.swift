@@ -126,11 +126,9 @@
         outlet.add(member)
         enrol(member) {
             guard !isCompleted || replaysAfterCompletion, let newest else { return }
-            // Nobody else can reach the outlet yet, and it has no demand, so this only stores the values.
-            outlet.withTurn {
-                if !earlier.isEmpty { for value in earlier.elements { outlet.emit(value) } }
-                outlet.emit(newest)
-            }
+            if !earlier.isEmpty { outlet.held = earlier }
+            outlet.held.append(newest)
+            outlet.startHolding(outlet.held.count)
         }
         return outlet
     }

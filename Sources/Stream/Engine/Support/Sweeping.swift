@@ -25,3 +25,34 @@ extension RingBuffer {
         append(element)
     }
 }
+
+/// A list whose members end without telling it. Most have one member, which needs no array.
+@usableFromInline struct ShortList<Member: AnyObject> {
+    @usableFromInline var first: Member?
+    @usableFromInline var rest: ContiguousArray<Member>?
+
+    @inlinable init() {}
+
+    @inlinable var isEmpty: Bool { first == nil }
+
+    /// Returns the members that were dropped to make room.
+    @inlinable mutating func append(_ member: Member, droppingThoseThat hasEnded: (Member) -> Bool) -> ContiguousArray<
+        Member
+    >? {
+        guard first != nil else {
+            first = member
+            return nil
+        }
+        var members = rest.take() ?? []
+        defer { rest = members }
+        return members.append(member, droppingThoseThat: hasEnded)
+    }
+
+    @inlinable @inline(__always) func visit(_ body: (Member) -> Void) {
+        guard let first else { return }
+        body(first)
+        if let rest { for member in rest { body(member) } }
+    }
+
+    @inlinable mutating func takeAll() -> ShortList { exchange(&self, with: ShortList()) }
+}

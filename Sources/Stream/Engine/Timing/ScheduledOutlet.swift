@@ -36,7 +36,7 @@
     }
 
     @inlinable func scheduleDrain(of mailbox: Mailbox<Event>) {
-        schedule { mailbox.drain { event in self.withTurn { self.emit(event) } } }
+        schedule { mailbox.drain(inTurnsOf: self) { self.emit($0) } }
     }
 
     /// Call it inside a turn.

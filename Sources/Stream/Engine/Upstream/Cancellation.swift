@@ -1,3 +1,5 @@
+import Synchronization
+
 /// Makes the cancel of several links one step, for those that must not see it half done.
 enum Cancellation {
     /// Cancelling the slow branch of a `broadcast` sets the source free for the other branch, which is about to be
@@ -6,7 +8,14 @@ enum Cancellation {
     /// These run later still, once the shared sources have been cancelled in their turn.
     static let checks = Postponement()
 
-    static func asOneStep(_ cancelAll: () -> Void) { checks.during { sharedSources.during(cancelAll) } }
+    private static let isWatched = Atomic(false)
+
+    /// Call it when making something that will postpone jobs. Until then, a cancel pays for none of this.
+    static func watch() { isWatched.store(true, ordering: .relaxed) }
+
+    @inline(__always) static func asOneStep(_ cancelAll: () -> Void) {
+        isWatched.load(ordering: .relaxed) ? checks.during { sharedSources.during(cancelAll) } : cancelAll()
+    }
 }
 
 /// Jobs that wait for the end of something that their thread is doing.

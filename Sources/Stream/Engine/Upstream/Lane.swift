@@ -11,6 +11,8 @@
     @usableFromInline let readAhead: Int
     @usableFromInline let queuedCount: Tally
     @usableFromInline @exclusivity(unchecked) var queue: RingBuffer<Value>
+    /// The newest value, while the step has its first look. Most are taken then, and never enter the queue.
+    @usableFromInline @exclusivity(unchecked) var arrival: Value?
     @usableFromInline @exclusivity(unchecked) var completion: Subscribers.Completion<Failure>?
     @usableFromInline @exclusivity(unchecked) var source: SourceSurvey
     @usableFromInline @exclusivity(unchecked) var step: Producer<Int>?
@@ -46,10 +48,10 @@
 
     // MARK: For the step
 
-    @inlinable var hasValue: Bool { !queue.isEmpty }
+    @inlinable var hasValue: Bool { queuedCount.value > 0 }
 
-    @inlinable func take() -> Value? {
-        guard let value = queue.popFirst() else { return nil }
+    @inlinable @inline(__always) func take() -> Value? {
+        guard let value = arrival.take() ?? queue.popFirst() else { return nil }
         queuedCount.add(-1)
         inlet.noteUse()
         return value
@@ -57,7 +59,7 @@
 
     /// The completion, once it is next, which ends the lane. With `failsAtOnce`, a failure discards the queue.
     @inlinable func takeCompletion(failsAtOnce: Bool = false) -> Subscribers.Completion<Failure>? {
-        guard let completion, queue.isEmpty || failsAtOnce && completion.error != nil else { return nil }
+        guard let completion, !hasValue || failsAtOnce && completion.error != nil else { return nil }
         cancel()
         return self.completion.take()
     }
@@ -67,7 +69,9 @@
     @inlinable func accept(_ value: Value) -> Subscribers.Demand {
         let ownsGate = gate.enter()
         defer { endTurn(ownsGate: ownsGate) }
-        queue.append(value)
+        // A value that the step itself has led to comes after the one that it has not taken.
+        if let earlier = arrival.take() { queue.append(earlier) }
+        if hasValue || !ownsGate { queue.append(value) } else { arrival = .some(value) }
         queuedCount.add(1)
         source.noteValue(from: inlet)
         guard ownsGate else {
@@ -75,8 +79,9 @@
             return .none
         }
         let window = runStep()
+        if let value = arrival.take() { queue.append(value) }
         guard owner?.isClosed != false || isClosed else { return inlet.topUp(to: window) }
-        if !queue.isEmpty { inlet.giveBack() }
+        if hasValue { inlet.giveBack() }
         needsDrain = true
         return .none
     }

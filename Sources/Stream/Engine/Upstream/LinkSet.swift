@@ -5,9 +5,8 @@ import Synchronization
 /// The lock guards its state.
 @usableFromInline class LinkSet: Link, @unchecked Sendable {
     @usableFromInline let lock = Lock()
-    /// Most sets have one member, which needs no array.
     @exclusivity(unchecked) private var newest: Link?
-    @exclusivity(unchecked) private var older: ContiguousArray<Link>?
+    @exclusivity(unchecked) private var older = ShortList<Link>()
     @exclusivity(unchecked) private var hasStopped = false
     /// The first that was announced. It no longer changes once the set has stopped.
     @usableFromInline @exclusivity(unchecked) final var failure: (any Error)?
@@ -24,7 +23,14 @@ import Synchronization
     @usableFromInline override var sources: [any Inspectable] { Array(members) }
 
     /// In the order in which they were added.
-    final var members: ContiguousArray<Link> { lock.withLock { (older ?? []) + (newest.map { [$0] } ?? []) } }
+    final var members: ContiguousArray<Link> {
+        var members = ContiguousArray<Link>()
+        lock.withLock {
+            older.visit { members.append($0) }
+            if let newest { members.append(newest) }
+        }
+        return members
+    }
 
     /// Returns a new member, which is cancelled already if the set has stopped.
     ///
@@ -52,11 +58,7 @@ import Synchronization
         lock.lock()
         let isLate = hasStopped
         let previous = isLate ? nil : exchange(&newest, with: link)
-        if let previous, !previous.isOver {
-            var links = older.take() ?? []
-            dropped = links.append(previous) { $0.isOver }
-            older = links
-        }
+        if let previous, !previous.isOver { dropped = older.append(previous) { $0.isOver } }
         lock.unlock()
         release(previous)
         release(dropped)
@@ -78,16 +80,16 @@ import Synchronization
         lock.lock()
         hasStopped = true
         if let error, failure == nil { failure = error }
-        let (links, last, hasFailed) = (older.take(), newest.take(), failure != nil)
+        let (links, last, hasFailed) = (older.takeAll(), newest.take(), failure != nil)
         lock.unlock()
-        if let links {
+        if links.isEmpty {
+            last?.cancel()
+        } else {
             Cancellation.asOneStep {
                 cancelFirst()
-                for link in links { link.cancel() }
+                links.visit { $0.cancel() }
                 last?.cancel()
             }
-        } else {
-            last?.cancel()
         }
         return hasFailed
     }

@@ -61,10 +61,13 @@ extension Junction {
         return missing != .none
     }
 
-    /// Keeps a join's window: what its subscriber has asked for, up to 32 past the reserve, and ordered in halves.
+    /// A join's window: what its subscriber has asked for, up to 32 past the reserve.
+    @usableFromInline final var joinWindow: Int { min(appetite, Subscribers.Demand.window) + reserve }
+
+    /// Keeps a join's window, and orders it in halves.
     @discardableResult @usableFromInline final func keepWindow(from inlet: Inlet) -> Bool {
-        let ahead = min(appetite, Subscribers.Demand.window)
-        return keep(ahead + reserve, from: inlet, tolerating: max(0, ahead - 1) / 2)
+        let window = joinWindow
+        return keep(window, from: inlet, tolerating: max(0, window - reserve - 1) / 2)
     }
 
     /// Has an errand or a lane run: now, or after the turn that this thread is in.

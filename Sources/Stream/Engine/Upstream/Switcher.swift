@@ -13,7 +13,7 @@ import Synchronization
     /// What earlier upstreams sent ahead of the requests. The current one is not asked until that is paid.
     @usableFromInline @exclusivity(unchecked) var debt: Int
     /// What starts each of the upstreams to come. The next one is last.
-    @usableFromInline @exclusivity(unchecked) var upcoming: ContiguousArray<Callback<Switcher>>
+    @usableFromInline @exclusivity(unchecked) var upcoming: ContiguousArray<Callback<Junction>>?
     /// Whether it plays the parts of a concatenation, and finishes after the last.
     @usableFromInline let isConcatenation: Bool
 
@@ -21,20 +21,19 @@ import Synchronization
         unmet = AtomicDemand()
         running = SourceCount()
         starter = Gate()
-        (debt, upcoming) = (0, [])
+        debt = 0
         self.isConcatenation = isConcatenation
         super.init(name, receiver: receiver, role: .forward)
     }
 
     @usableFromInline override func didRequest(_ added: Subscribers.Demand) {
-        let (inlet, paid) = lock.withLock {
-            unmet.add(added)
-            let paid = min(debt, added.max ?? .max)
-            debt -= paid
-            return (current, paid)
-        }
+        lock.lock()
+        unmet.add(added)
+        let (inlet, paid) = (current, min(debt, added.max ?? .max))
+        debt -= paid
+        lock.unlock()
         if let inlet { request(added - paid, from: inlet) }
-        super.didRequest(added)
+        callRequestHandler(with: added)
     }
 
     @usableFromInline override func mark(_ mark: QueueMark) {
@@ -42,21 +41,29 @@ import Synchronization
         passMark()
     }
 
-    @usableFromInline override func discardState() { release(lock.withLock { exchange(&upcoming, with: []) }) }
+    @usableFromInline override func discardState() {
+        lock.lock()
+        let starts = upcoming.take()
+        lock.unlock()
+        release(starts)
+    }
 
     /// As in Combine, the inner publisher hears of a cancel before the outer one.
     @usableFromInline override func cancelFirst() { cancelCurrent() }
 
     @usableFromInline func passMark() {
         guard var mark else { return }
-        let (inlet, isPrefix) = lock.withLock { (current, !upcoming.isEmpty) }
+        let (inlet, isPrefix) = lock.withLock { (current, upcoming?.isEmpty == false) }
         if isPrefix, !mark.keepsNewest { mark.isPrefix = true }
         inlet?.send(mark)
     }
 
     /// Cancels the current upstream. Returns whether one was running.
     @discardableResult @inlinable func cancelCurrent() -> Bool {
-        lock.withLock { current.take() }?.close(cancelling: true) == true
+        lock.lock()
+        let inlet = current.take()
+        lock.unlock()
+        return inlet?.close(cancelling: true) == true
     }
 
     /// Follows `upstream` in place of the current one, and gives it the unmet demand.
@@ -95,19 +102,22 @@ import Synchronization
         if running.end(with: completion) { send(completion: completion) }
     }
 
-    @inlinable func putFirst(_ start: Callback<Switcher>) { lock.withLock { if !isClosed { upcoming.append(start) } } }
+    @inlinable @inline(__always) func putFirst(starting start: @escaping (Switcher) -> Void) {
+        let start = Callback<Junction> { start(own($0, as: Switcher.self)) }
+        lock.withLock { if !isClosed, upcoming?.append(start) == nil { upcoming = [start] } }
+    }
 
     /// Starts the next upstream, now or once the last start has returned. With none left, it finishes.
     @inlinable func advance() {
         starter.drain {
-            guard let start = lock.withLock({ upcoming.popLast() }) else { return send(completion: .finished) }
+            guard let start = lock.withLock({ upcoming?.popLast() }) else { return send(completion: .finished) }
             start.body(self)
         }
     }
 
     /// Runs `attempt` as `advance` would.
-    @inlinable func restart(_ attempt: @escaping (Switcher) -> Void) {
-        putFirst(Callback(attempt))
+    @inlinable @inline(__always) func restart(_ attempt: @escaping (Switcher) -> Void) {
+        putFirst(starting: attempt)
         advance()
     }
 }

@@ -50,14 +50,14 @@ extension Publisher {
     @usableFromInline let onUnacknowledged: ((Value) -> Void)?
     /// `sign`, specialized.
     @usableFromInline let signer: (Issuer, Int) -> Void
-    /// Its owner makes the commits.
-    @usableFromInline let committer: Gate
 
     /// Guards the variables, and the changes of `inFlight`.
     @usableFromInline let lock: Lock
     @usableFromInline @exclusivity(unchecked) var entries: RingBuffer<(value: Value, isSigned: Bool)>
     /// The number of the oldest entry's receipt.
     @usableFromInline @exclusivity(unchecked) var oldest: Int
+    /// Whether a thread is making the commits. It makes those that fall due meanwhile too.
+    @usableFromInline @exclusivity(unchecked) var isCommitting: Bool
     /// A value counts until its commit has returned.
     @usableFromInline let inFlight: Tally
 
@@ -66,10 +66,9 @@ extension Publisher {
     ) {
         (self.limit, self.lane, self.commit, self.onUnacknowledged) = (limit, lane, commit, onUnacknowledged)
         signer = { own($0, as: Ledger.self).sign($1) }
-        committer = Gate()
         lock = Lock()
         inFlight = Tally()
-        (entries, oldest) = (RingBuffer(), 0)
+        (entries, oldest, isCommitting) = (RingBuffer(), 0, false)
         super.init()
     }
 
@@ -78,7 +77,7 @@ extension Publisher {
     @usableFromInline var status: Status {
         guard room == 0 else { return Status() }
         let wait =
-            lock.withLock { entries.isEmpty || entries.readFirst { $0.isSigned } }
+            lock.withLock { isCommitting }
             ? "its commit to return" : "the oldest to be acknowledged"
         return Status(nil, "its window of \(limit) is full, and it waits for \(wait)")
     }
@@ -101,31 +100,32 @@ extension Publisher {
 
     @inlinable func sign(_ number: Int) {
         lock.lock()
-        entries.update(at: number - oldest) { $0.isSigned = true }
-        let isOldest = number == oldest
-        lock.unlock()
-        guard isOldest else { return }
-        var wasFull = false
-        committer.drain {
-            var (newest, count) = (Value?.none, 0)
-            while let value = takeSigned() { (newest, count) = (.some(value), count + 1) }
-            guard let newest else { return }
-            commit(newest)
-            lock.lock()
-            if room == 0 { wasFull = true }
-            inFlight.add(-count)
-            lock.unlock()
+        guard number == oldest, !isCommitting else {
+            entries.update(at: number - oldest) { $0.isSigned = true }
+            return lock.unlock()
         }
+        isCommitting = true
+        var (count, wasFull) = (0, false)
+        repeat {
+            let value = entries.popFirst().unsafelyUnwrapped.value
+            oldest &+= 1
+            count &+= 1
+            let isNewest = !isOldestSigned
+            lock.unlock()
+            if isNewest { commit(value) }
+            release(value)
+            lock.lock()
+            guard isNewest else { continue }
+            if room == 0 { wasFull = true }
+            inFlight.add(-exchange(&count, with: 0))
+        } while isOldestSigned
+        isCommitting = false
+        lock.unlock()
         if wasFull { lane.resume() }
     }
 
-    @inlinable func takeSigned() -> Value? {
-        lock.lock()
-        defer { lock.unlock() }
-        guard !entries.isEmpty, entries.readFirst({ $0.isSigned }) else { return nil }
-        oldest += 1
-        return entries.popFirst()?.value
-    }
+    /// Ask under the lock.
+    @inlinable @inline(__always) var isOldestSigned: Bool { !entries.isEmpty && entries.readFirst { $0.isSigned } }
 
     private func report(_ number: Int) {
         guard let onUnacknowledged else {

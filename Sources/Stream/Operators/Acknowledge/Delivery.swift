@@ -37,7 +37,7 @@ extension Delivery: Sendable where Value: Sendable {}
 
 /// What a receipt answers to.
 @usableFromInline class Issuer: @unchecked Sendable {
-    @usableFromInline init() {}
+    @usableFromInline init() { Cancellation.watch() }
 
     /// Hears, once, that a receipt has been signed.
     @usableFromInline func didSign(_ number: Int) {}

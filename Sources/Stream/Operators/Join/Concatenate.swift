@@ -93,7 +93,7 @@ extension Switcher {
     }
 
     @inlinable @inline(__always) func putFirst<Part: Publisher<Output, Failure>>(_ part: Part) {
-        putFirst(Callback { $0.play(part) })
+        putFirst(starting: { $0.play(part) })
     }
 
     @inlinable @inline(__always) func play<Part: Publisher<Output, Failure>>(_ part: Part) {

@@ -13,6 +13,7 @@ import Synchronization
     @usableFromInline init(_ name: StaticString) {
         super.init(name) { _, _ in }
         add(inlet)
+        Cancellation.watch()
     }
 
     // Swift 6.3 crashes in a client that inlines the release of an atomic into a subclass's `deinit`.

@@ -33,10 +33,9 @@ import Synchronization
 
     /// Call it before anybody else can reach the branch.
     @inlinable func adopt(_ backlog: consuming RingBuffer<Output>) {
-        heldCount.add(backlog.count)
-        demand.spend(backlog.count)
+        startHolding(backlog.count)
         held = backlog
-        resume()
+        recount()
     }
 
     /// Nothing is dropped while values are held, so there is no order to keep between the two.
