@@ -20,12 +20,8 @@
         public var streamPublisher: Stream::AnyPublisher<Output, Failure> {
             Stream::AnyPublisher(attach: { subscriber in
                 let outlet = Outlet("streamPublisher", subscriber)
-                let inlet = outlet.addForwardingInlet()
-                outlet.connect(PublisherForStream(upstream: self), through: inlet) {
-                    outlet.forward($0, from: inlet)
-                } onCompletion: {
-                    outlet.send(completion: $0)
-                }
+                ForwardingFeeder(outlet, inlet: outlet.addForwardingInlet()).connect(
+                    to: PublisherForStream(upstream: self))
             })
         }
     }

@@ -17,7 +17,7 @@ import Synchronization
     }
 
     let name: String
-    @usableFromInline let clock: MonitorClock
+    let clock: MonitorClock
     private let state = Locked(State())
 
     init(_ name: String, clock: MonitorClock) {
@@ -41,11 +41,11 @@ import Synchronization
             reading.count(meter)
             guard let tap = meter.tap, !tap.isClosed else { continue }
             reading.subscriptionCount += 1
-            reading.demand += Subscribers.Demand(count: meter.demand.count)
-            if meter.valueCount.value > meter.returnCount.value {
+            reading.demand += Subscribers.Demand(count: meter.demand)
+            if meter.isDelivering.load(ordering: .relaxed) {
                 reading.busyCount += 1
                 reading.busySince = min(reading.busySince, meter.lastValueTime.load(ordering: .relaxed))
-            } else if meter.demand.count == 0 {
+            } else if meter.demand == 0 {
                 reading.idleCount += 1
             }
             walk.visit(tap)

@@ -38,24 +38,28 @@ extension MonitoredPublisher: Sendable where Upstream: Sendable {}
 
 /// What one subscription has seen at a point. Its subscriber's calls never overlap, so each count has one writer.
 @usableFromInline final class Meter: @unchecked Sendable {
-    @usableFromInline let demand = AtomicDemand()
+    /// All that has been requested, from the start.
+    @usableFromInline let requested = AtomicDemand()
     @usableFromInline let valueCount = Tally()
-    /// It is one behind `valueCount` until the subscriber has returned.
-    @usableFromInline let returnCount = Tally()
+    @usableFromInline let isDelivering = Atomic(false)
     /// When the last value came, in the monitor's nanoseconds.
     @usableFromInline let lastValueTime = Atomic<Int64>(.min)
     let hasFailed = Atomic(false)
     /// It is set once, before the point knows of this meter.
     weak var tap: Tap?
+
+    var demand: Int { max(0, requested.count.plus(-valueCount.value)) }
 }
 
 /// The subscription at a point. The point holds only its meter, and so keeps nothing alive.
 @usableFromInline final class Tap: Inlet, @unchecked Sendable {
     @usableFromInline let meter = Meter()
-    @usableFromInline let point: MonitoredPoint
+    @usableFromInline let clock: MonitorClock
+    private let point: MonitoredPoint
 
     @usableFromInline init(at point: MonitoredPoint) {
         self.point = point
+        clock = point.clock
         super.init()
         meter.tap = self
         point.add(meter)
@@ -64,9 +68,17 @@ extension MonitoredPublisher: Sendable where Upstream: Sendable {}
     deinit { point.retire(meter) }
 
     @usableFromInline override func request(_ demand: Subscribers.Demand) {
-        meter.demand.add(demand)
+        meter.requested.add(demand)
         super.request(demand)
     }
+
+    @inlinable @inline(__always) func noteValue() {
+        meter.lastValueTime.store(clock.now, ordering: .relaxed)
+        meter.valueCount.add(1)
+        meter.isDelivering.store(true, ordering: .relaxed)
+    }
+
+    @usableFromInline func noteReturned(_ demand: Subscribers.Demand) { meter.requested.add(demand) }
 
     /// Returns false if a cancel came first.
     @usableFromInline func complete(hasFailed: Bool) -> Bool {
@@ -91,24 +103,16 @@ extension MonitoredPublisher: Sendable where Upstream: Sendable {}
         if tap.attach(subscription) { downstream.receive(subscription: tap as Link) }
     }
 
-    @inlinable func receive(_ input: Downstream.Input) -> Subscribers.Demand {
+    @inlinable @inline(__always) func receive(_ input: Downstream.Input) -> Subscribers.Demand {
         guard tap.admitsValue() else { return .none }
         tap.noteValue()
         let added = downstream.receive(input)
-        tap.meter.returnCount.add(1)
-        tap.meter.demand.add(added)
+        tap.meter.isDelivering.store(false, ordering: .relaxed)
+        if added != .none { tap.noteReturned(added) }
         return added
     }
 
     @inlinable func receive(completion: Subscribers.Completion<Failure>) {
         if tap.complete(hasFailed: completion.error != nil) { downstream.receive(completion: completion) }
-    }
-}
-
-extension Tap {
-    @inlinable @inline(__always) func noteValue() {
-        meter.lastValueTime.store(point.clock.now, ordering: .relaxed)
-        meter.demand.spend()
-        meter.valueCount.add(1)
     }
 }

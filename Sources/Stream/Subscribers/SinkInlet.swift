@@ -66,22 +66,16 @@ import Synchronization
         queue?.trust(caller)
         publisher.subscribe(self)
         queue?.trust(nil)
-        return AnyCancellable(watching: self as Link)
+        return AnyCancellable(watching: self)
     }
 
     @inlinable @inline(__always) func receive(subscription: any Subscription) {
-        attach(subscription, requesting: .unlimited)
+        // The caller keeps the subscription alive, where the link would have to be retained.
+        if keep(subscription) { subscription.request(.unlimited) } else { subscription.cancel() }
     }
 
     @inlinable func receive(_ input: Input) -> Subscribers.Demand {
-        guard enter() else { return refuse() }
-        onValue.callInPlace(input)
-        leave()
-        return .none
-    }
-
-    @inlinable @inline(never) func refuse() -> Subscribers.Demand {
-        giveBack()
+        if enter() { onValue.callInPlace(input) } else { giveBack() }
         leave()
         return .none
     }

@@ -18,8 +18,11 @@ import Synchronization
     @inlinable var isClosed: Bool { word.load(ordering: .acquiring) == .min }
 
     @inlinable @inline(__always) func add(_ demand: Subscribers.Demand) {
-        if demand != .none { move(by: demand.max ?? .max) }
+        if demand != .none, word.load(ordering: .relaxed) != .max { raise(by: demand) }
     }
+
+    /// Out of line, so that a loop over subscribers that return no demand stays in registers.
+    @usableFromInline @inline(never) func raise(by demand: Subscribers.Demand) { move(by: demand.max ?? .max) }
 
     /// Counts values that go out whether or not they were requested.
     @inlinable func spend(_ count: Int = 1) { move(by: -count) }

@@ -75,8 +75,8 @@
         emptyLanes &-= 1
         guard emptyLanes == 0, let row = takeRow.produceInPlace() else { return }
         rows &+= 1
-        // A lane is refilled when half of a window is left, so with unlimited demand a look at every eighth row will do.
-        if rows & 7 == 0 || !demand.isUnlimited { needsDrain = true }
+        // A lane is refilled when half of a window is left, so with unlimited demand no other row needs a look.
+        if rows & 15 == 0 || !demand.isUnlimited { needsDrain = true }
         emit(row)
         if rows == rowLimit { end(.finished) }
     }

@@ -6,10 +6,9 @@
     unsafeDowncast(object, to: type)
 }
 
-/// `value`, if its type is a subclass of `Base`. It is far cheaper than casting the value.
-@inlinable @inline(__always) func instance<Value, Base: AnyObject>(_ value: Value, of base: Base.Type) -> Base? {
-    guard Value.self is Base.Type else { return nil }
-    return _withUnprotectedUnsafePointer(to: value) { UnsafeRawPointer($0).load(as: Base.self) }
+/// `value`, if its type is the class `Base` or a subclass. It is far cheaper than casting the value.
+@inlinable @inline(__always) func instance<Value, Base>(_ value: Value, of base: Base.Type) -> Base? {
+    Value.self == Base.self || Value.self is Base.Type ? unsafeBitCast(value, to: Base.self) : nil
 }
 
 /// A reference from a list that keeps each member alive once, so that walking the list counts no references.

@@ -34,7 +34,8 @@
 
     @inlinable package mutating func popFirst() -> Element? {
         guard !isEmpty else { return nil }
-        let element: Element? = slots[head].take()
+        let index = head
+        let element = slots.withUnsafeMutableBufferPointer { $0[index].take() }
         head = slot(at: 1)
         count &-= 1
         if isEmpty && slots.count > Self.retainedCapacity { shrink() }

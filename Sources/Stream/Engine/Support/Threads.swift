@@ -71,7 +71,7 @@ struct ThreadLocalWord {
 @usableFromInline func stopInDebugger() { raise(SIGTRAP) }
 
 /// Nanoseconds on a steady clock that is some milliseconds coarse, and so far cheaper to read than an exact one.
-@usableFromInline func coarseUptime() -> Int64 {
+@inlinable @inline(__always) func coarseUptime() -> Int64 {
     var time = timespec()
     #if canImport(Darwin)
         clock_gettime(CLOCK_MONOTONIC_RAW_APPROX, &time)

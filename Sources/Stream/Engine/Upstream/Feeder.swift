@@ -72,6 +72,24 @@ extension Feeder {
     @inlinable func accept(completion: Subscribers.Completion<Failure>) { onCompletion(completion) }
 }
 
+/// Feeds an outlet that publishes just what its one upstream does. It needs no closures.
+@usableFromInline struct ForwardingFeeder<Input, Failure: Error>: Feeder {
+    @usableFromInline let outlet: Outlet<Input, Failure>
+    @usableFromInline let inlet: Inlet
+
+    /// `inlet` is the outlet's forwarding one.
+    @inlinable init(_ outlet: Outlet<Input, Failure>, inlet: Inlet) {
+        self.outlet = outlet
+        self.inlet = inlet
+    }
+
+    @inlinable var junction: Junction { outlet }
+    @inlinable var firstDemand: Subscribers.Demand { .none }
+
+    @inlinable func accept(_ input: Input) -> Subscribers.Demand { outlet.forward(input, from: inlet) }
+    @inlinable func accept(completion: Subscribers.Completion<Failure>) { outlet.send(completion: completion) }
+}
+
 extension Junction {
     /// Subscribes to `upstream` through `inlet`, opens the junction, and asks for `demand`.
     ///

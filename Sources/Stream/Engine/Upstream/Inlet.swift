@@ -15,7 +15,7 @@ import Synchronization
 
     /// Guards the four variables below it, and every change of `phase`.
     @usableFromInline let lock = Lock()
-    @exclusivity(unchecked) private var upstream: Link?
+    @usableFromInline @exclusivity(unchecked) final var upstream: Link?
     /// What was requested before the subscription came. Afterwards, only whether that is everything matters.
     @exclusivity(unchecked) private var requested = Subscribers.Demand.none
     @exclusivity(unchecked) private var sentMark: QueueMark?
@@ -84,6 +84,16 @@ import Synchronization
         return true
     }
 
+    /// Like `attach`, for an inlet that never marks or gathers requests, and so leaves the signals to its caller.
+    @inlinable @inline(__always) final func keep(_ subscription: any Subscription) -> Bool {
+        lock.lock()
+        defer { lock.unlock() }
+        guard isWaiting else { return false }
+        upstream = .to(subscription)
+        phase.store(.attached, ordering: .relaxed)
+        return true
+    }
+
     @usableFromInline override func request(_ demand: Subscribers.Demand) {
         guard demand != .none else { return }
         lock.lock()
@@ -117,13 +127,14 @@ import Synchronization
     @inlinable final func finish() -> Bool { close(cancelling: false) }
 
     /// Returns false if the inlet was closed already.
-    @discardableResult @usableFromInline final func close(cancelling: Bool) -> Bool {
+    @discardableResult @usableFromInline @inline(__always) final func close(cancelling: Bool) -> Bool {
         guard !isClosed else { return false }
         lock.lock()
         let previous = phase.load(ordering: .relaxed)
         phase.store(.closed, ordering: .relaxed)
+        let link = upstream.take()
         // A value may be on its way already, and must find its way back.
-        let link = cancelling && upstream?.takesBack == true ? upstream : upstream.take()
+        if cancelling, let link, link.takesBack { upstream = link }
         lock.unlock()
         if cancelling {
             link?.cancel()

@@ -15,7 +15,7 @@
     @usableFromInline @exclusivity(unchecked) var arrival: Value?
     @usableFromInline @exclusivity(unchecked) var completion: Subscribers.Completion<Failure>?
     @usableFromInline @exclusivity(unchecked) var source: SourceSurvey
-    @usableFromInline @exclusivity(unchecked) var step: Producer<Int>?
+    @usableFromInline @exclusivity(unchecked) var step: LaneStep?
 
     /// Opens `owner`, and ends with it.
     @inlinable init(feeding owner: Junction, readAhead: Int = Subscribers.Demand.window) {
@@ -38,7 +38,7 @@
     }
 
     @inlinable @inline(__always) func connect(_ upstream: some Publisher<Value, Failure>, step: @escaping () -> Int) {
-        update { self.step = Producer(step) }
+        update { self.step = LaneStep(step) }
         connect(upstream, through: inlet) {
             self.accept($0)
         } onCompletion: { completion in
@@ -78,15 +78,17 @@
             needsDrain = true
             return .none
         }
-        let window = runStep()
+        let appetite = runStep()
         if let value = arrival.take() { queue.append(value) }
-        guard owner?.isClosed != false || isClosed else { return inlet.topUp(to: window) }
+        guard owner?.isClosed != false || isClosed else {
+            return inlet.topUp(to: appetite.plus(readAhead), tolerating: min(appetite, Subscribers.Demand.window) >> 1)
+        }
         if hasValue { inlet.giveBack() }
         needsDrain = true
         return .none
     }
 
-    @inlinable func runStep() -> Int { max(0, step.produceInPlace() ?? 0).plus(readAhead) }
+    @inlinable @inline(__always) func runStep() -> Int { max(0, step.runInPlace()) }
 
     @usableFromInline override var status: Status { Status(holding: queuedCount.value) }
 
@@ -94,7 +96,7 @@
 
     @usableFromInline override func didRequest(_ added: Subscribers.Demand) { resume() }
 
-    @usableFromInline override func refill() { if step != nil { keep(runStep(), from: inlet) } }
+    @usableFromInline override func refill() { if step != nil { keep(runStep().plus(readAhead), from: inlet) } }
 
     @usableFromInline override func discardState() {
         queuedCount.add(-queue.count)

@@ -100,12 +100,13 @@ import Synchronization
     @usableFromInline override func cancel() { stopLinks() }
 
     @usableFromInline override func mark(_ mark: QueueMark) {
-        let isFirst = lock.withLock {
-            guard !isMarked else { return false }
-            receivedMark = mark
-            markState.store(true, ordering: .sequentiallyConsistent)
-            return true
-        }
-        if isFirst { for link in members { link.mark(mark) } }
+        lock.lock()
+        guard !isMarked else { return lock.unlock() }
+        receivedMark = mark
+        markState.store(true, ordering: .sequentiallyConsistent)
+        let (links, last) = (older, newest)
+        lock.unlock()
+        links.visit { $0.mark(mark) }
+        last?.mark(mark)
     }
 }

@@ -2,13 +2,13 @@
 @usableFromInline struct SourceSurvey {
     /// Work is assumed until a value has come, by when the upstream is complete enough to be asked.
     @usableFromInline var kind = SourceKind.work
-    private var values = 0
+    @usableFromInline var values = 0
 
     @usableFromInline init() {}
 
-    /// It asks again, ever less often, in case a source has been replaced.
-    @usableFromInline mutating func noteValue(from inlet: Inlet) {
-        if values.nonzeroBitCount <= 1 { kind = inlet.sourceKind }
+    /// It asks again whenever the count has doubled, in case a source has been replaced.
+    @inlinable mutating func noteValue(from inlet: Inlet) {
+        if values & (values &- 1) == 0 { kind = inlet.sourceKind }
         values &+= 1
     }
 }

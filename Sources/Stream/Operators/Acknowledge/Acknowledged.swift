@@ -48,8 +48,6 @@ extension Publisher {
     @usableFromInline let lane: Junction
     @usableFromInline let commit: (Value) -> Void
     @usableFromInline let onUnacknowledged: ((Value) -> Void)?
-    /// `sign`, specialized.
-    @usableFromInline let signer: (Issuer, Int) -> Void
 
     /// Guards the variables, and the changes of `inFlight`.
     @usableFromInline let lock: Lock
@@ -65,14 +63,13 @@ extension Publisher {
         limit: Int, of lane: Junction, commit: @escaping (Value) -> Void, onUnacknowledged: ((Value) -> Void)?
     ) {
         (self.limit, self.lane, self.commit, self.onUnacknowledged) = (limit, lane, commit, onUnacknowledged)
-        signer = { own($0, as: Ledger.self).sign($1) }
         lock = Lock()
         inFlight = Tally()
         (entries, oldest, isCommitting) = (RingBuffer(), 0, false)
-        super.init()
+        super.init { own($0, as: Ledger.self).sign($1) }
     }
 
-    @inlinable var room: Int { limit - inFlight.value }
+    @inlinable var room: Int { limit &- inFlight.value }
 
     @usableFromInline var status: Status {
         guard room == 0 else { return Status() }
@@ -82,7 +79,7 @@ extension Publisher {
         return Status(nil, "its window of \(limit) is full, and it waits for \(wait)")
     }
 
-    @inlinable func issueReceipt(for value: Value) -> Receipt {
+    @inlinable @inline(__always) func issueReceipt(for value: Value) -> Receipt {
         lock.lock()
         let number = oldest + entries.count
         entries.append((value, false))
@@ -90,8 +87,6 @@ extension Publisher {
         lock.unlock()
         return Receipt(number, from: self)
     }
-
-    @usableFromInline override func didSign(_ number: Int) { signer(self, number) }
 
     @usableFromInline override func didLose(_ number: Int) {
         // What a cancel or a failure discards on its way here was not forgotten.

@@ -37,10 +37,14 @@ extension Delivery: Sendable where Value: Sendable {}
 
 /// What a receipt answers to.
 @usableFromInline class Issuer: @unchecked Sendable {
-    @usableFromInline init() { Cancellation.watch() }
+    /// Hears, once, that a receipt has been signed. It is a closure, so that it is specialized.
+    let didSign: (Issuer, _ number: Int) -> Void
 
-    /// Hears, once, that a receipt has been signed.
-    @usableFromInline func didSign(_ number: Int) {}
+    @usableFromInline init(didSign: @escaping (Issuer, Int) -> Void) {
+        self.didSign = didSign
+        Cancellation.watch()
+    }
+
     /// Hears, once, that a receipt can no longer be.
     @usableFromInline func didLose(_ number: Int) {}
 }
@@ -59,7 +63,7 @@ extension Delivery: Sendable where Value: Sendable {}
 
     deinit { lose() }
 
-    @usableFromInline func sign() { if !isSigned.exchange(true, ordering: .relaxed) { issuer.didSign(number) } }
+    @usableFromInline func sign() { if !isSigned.exchange(true, ordering: .relaxed) { issuer.didSign(issuer, number) } }
 
     func lose() {
         if !isSigned.load(ordering: .relaxed), !isLost.exchange(true, ordering: .relaxed) { issuer.didLose(number) }
@@ -74,9 +78,10 @@ extension Delivery: Sendable where Value: Sendable {}
     @usableFromInline init(_ whole: Receipt, into count: Int) {
         self.whole = whole
         unsigned = Atomic(count)
+        super.init { issuer, _ in own(issuer, as: SplitReceipt.self).signPart() }
     }
 
-    @usableFromInline override func didSign(_ number: Int) {
+    private func signPart() {
         if unsigned.subtract(1, ordering: .acquiringAndReleasing).newValue == 0 { whole.sign() }
     }
 

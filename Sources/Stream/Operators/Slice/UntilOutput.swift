@@ -43,11 +43,7 @@ extension Publishers {
                 return .none
             } onCompletion: { _ in
             }
-            outlet.connect(upstream, through: inlet) {
-                outlet.forward($0, from: inlet)
-            } onCompletion: {
-                outlet.send(completion: $0)
-            }
+            ForwardingFeeder(outlet, inlet: inlet).connect(to: upstream)
         }
     }
 }

@@ -40,11 +40,7 @@ extension Publishers {
             let inlet = outlet.addForwardingInlet()
             // With nothing to wait for, the values need no mailbox.
             guard Context.self != ImmediateScheduler.self else {
-                return outlet.connect(upstream, through: inlet) {
-                    outlet.forward($0, from: inlet)
-                } onCompletion: {
-                    outlet.send(completion: $0)
-                }
+                return ForwardingFeeder(outlet, inlet: inlet).connect(to: upstream)
             }
             let mailbox = outlet.addMailbox()
             outlet.connect(upstream, through: inlet) { value in
