@@ -121,7 +121,7 @@ import Testing
             let burst = m.hot("(012)")
             m.expect(burst.flatMap(maxPublishers: .max(1)) { Just($0).delay(for: 1, scheduler: m.scheduler) }, "-0")
             m.expect(burst.concatMap { Just($0).delay(for: 1, scheduler: m.scheduler) }, "-012")
-            // Longer than the window in which `concatMap` first asks.
+            // More than `concatMap` requests.
             let many = m.hot("(" + String(repeating: "a", count: 100) + ")")
             let queued = many.concatMap { Just($0).delay(for: 1, scheduler: m.scheduler) }
             m.expect(queued, "-" + String(repeating: "a", count: 100))

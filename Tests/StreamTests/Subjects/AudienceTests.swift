@@ -2,7 +2,7 @@ import Stream
 import StreamTesting
 import Testing
 
-@Suite struct SteadyAudienceTests {
+@Suite struct AudienceTests {
     enum Ending: CaseIterable { case cancel, cancelInDelivery, finish, finishInDelivery }
 
     @Test(arguments: Ending.allCases, 0..<4) func anEndedSubscriberIsFreedAtOnce(ending: Ending, sends: Int) {
