@@ -66,12 +66,10 @@
 
     // MARK: Turns
 
-    @inlinable func accept(_ value: Value) -> Subscribers.Demand {
+    @inlinable @inline(__always) func accept(_ value: Value) -> Subscribers.Demand {
         let ownsGate = gate.enter()
         defer { endTurn(ownsGate: ownsGate) }
-        // A value that the step itself has led to comes after the one that it has not taken.
-        if let earlier = arrival.take() { queue.append(earlier) }
-        if hasValue || !ownsGate { queue.append(value) } else { arrival = .some(value) }
+        if hasValue || !ownsGate { enqueue(.some(value)) } else { arrival = .some(value) }
         queuedCount.add(1)
         source.noteValue(from: inlet)
         guard ownsGate else {
@@ -79,13 +77,19 @@
             return .none
         }
         let appetite = runStep()
-        if let value = arrival.take() { queue.append(value) }
-        guard owner?.isClosed != false || isClosed else {
+        if arrival != nil { enqueue(nil) }
+        guard hasValue, owner?.isClosed != false || isClosed else {
             return inlet.topUp(to: appetite.plus(readAhead), tolerating: min(appetite, Subscribers.Demand.window) >> 1)
         }
-        if hasValue { inlet.giveBack() }
+        inlet.giveBack()
         needsDrain = true
         return .none
+    }
+
+    /// Moves an arrival that was not taken to the queue, and then `value`, which the step itself may have led to.
+    @inlinable @inline(never) func enqueue(_ value: Value?) {
+        if let earlier = arrival.take() { queue.append(earlier) }
+        if let value { queue.append(value) }
     }
 
     @inlinable @inline(__always) func runStep() -> Int { max(0, step.runInPlace()) }

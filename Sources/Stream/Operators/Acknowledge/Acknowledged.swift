@@ -93,7 +93,7 @@ extension Publisher {
         Cancellation.checks.run(Job { if !self.lane.isClosed { self.report(number) } })
     }
 
-    @inlinable func sign(_ number: Int) {
+    @inlinable @inline(__always) func sign(_ number: Int) {
         lock.lock()
         guard number == oldest, !isCommitting else {
             entries.update(at: number - oldest) { $0.isSigned = true }

@@ -6,7 +6,7 @@ public struct Delivery<Value> {
     public let value: Value
     @usableFromInline let receipt: Receipt
 
-    @inlinable init(_ value: Value, receipt: Receipt) {
+    @inlinable @inline(__always) init(_ value: Value, receipt: Receipt) {
         self.value = value
         self.receipt = receipt
     }
@@ -38,7 +38,7 @@ extension Delivery: Sendable where Value: Sendable {}
 /// What a receipt answers to.
 @usableFromInline class Issuer: @unchecked Sendable {
     /// Hears, once, that a receipt has been signed. It is a closure, so that it is specialized.
-    let didSign: (Issuer, _ number: Int) -> Void
+    @usableFromInline let didSign: (Issuer, _ number: Int) -> Void
 
     @usableFromInline init(didSign: @escaping (Issuer, Int) -> Void) {
         self.didSign = didSign
@@ -51,19 +51,23 @@ extension Delivery: Sendable where Value: Sendable {}
 
 /// What the copies of one delivery share. Its release tells that the last of them is gone.
 @usableFromInline final class Receipt: Sendable {
-    private let number: Int
-    private let issuer: Issuer
-    private let isSigned = Atomic(false)
-    private let isLost = Atomic(false)
+    @usableFromInline let number: Int
+    @usableFromInline let issuer: Issuer
+    @usableFromInline let isSigned: Atomic<Bool>
+    @usableFromInline let isLost: Atomic<Bool>
 
-    @usableFromInline init(_ number: Int, from issuer: Issuer) {
+    @inlinable @inline(__always) init(_ number: Int, from issuer: Issuer) {
         self.number = number
         self.issuer = issuer
+        isSigned = Atomic(false)
+        isLost = Atomic(false)
     }
 
     deinit { lose() }
 
-    @usableFromInline func sign() { if !isSigned.exchange(true, ordering: .relaxed) { issuer.didSign(issuer, number) } }
+    @inlinable @inline(__always) func sign() {
+        if !isSigned.exchange(true, ordering: .relaxed) { issuer.didSign(issuer, number) }
+    }
 
     func lose() {
         if !isSigned.load(ordering: .relaxed), !isLost.exchange(true, ordering: .relaxed) { issuer.didLose(number) }

@@ -6,7 +6,7 @@ extension Publisher {
     ///     combineLatest  ---A-B-C---|      A = (1, x), B = (2, x), C = (2, y)
     ///
     /// - Demand: takes all that a source that cannot wait sends, and keeps only the newest pair while there is no demand.
-    ///   Under limited demand, one that can wait is read at most 32 values ahead.
+    ///   Under limited demand, one that can wait is read at most 32 values ahead, unless another has finished empty.
     /// - Completion: finishes when all sources have. A failure cancels the others at once.
     @inlinable public func combineLatest<P: Publisher>(_ other: P) -> Publishers.CombineLatest<Self, P>
     where P.Failure == Failure {
