@@ -26,6 +26,28 @@ import Testing
         check { ReplaySubject(bufferSize: 2) }
     }
 
+    @Test(arguments: Joint.all + sharing) func aCancelledSubscriptionIsFreed(_ joint: Joint) async {
+        let (a, b) = (IntSubject(), IntSubject())
+        weak var subscription: AnyObject?
+        do {
+            let received = Locked<AnyObject?>(nil)
+            let token = joint.make(Ints(a), Ints(b), DispatchQueue(label: "lifetime"))
+                .handleEvents(receiveSubscription: { received.exchange($0 as AnyObject) })
+                .sink(receiveCompletion: { _ in }, receiveValue: { _ in })
+            subscription = received.exchange(nil)
+            for subject in [a, b] { subject.send(1) }
+            token.cancel()
+        }
+        #expect(await eventually { subscription == nil })
+        withExtendedLifetime((a, b)) {}
+    }
+
+    private static let sharing = [
+        Joint("broadcast that has started") { a, _, _ in a.broadcast(subscribers: 1) },
+        Joint("broadcast that is short of subscribers") { a, _, _ in a.broadcast(subscribers: 2) },
+        Joint("groups") { a, _, _ in a.grouped { $0 }.map { $0.key } },
+    ]
+
     @Test func aNestedSendBeforeTheFinishIsTheValue() {
         let subject = CurrentValueSubject<Int, Never>(0)
         let token = subject.sink { value in

@@ -82,8 +82,10 @@ extension Publisher {
 
     @usableFromInline override func refill() {
         let (reserve, isAbandoned) = list.lock.withLock {
-            if sharedReserve != nil, list.completion == nil, openBranches.load(ordering: .relaxed) == 0 {
-                self.isAbandoned = true
+            if openBranches.load(ordering: .relaxed) == 0 {
+                // A branch holds its fan-out, so they would keep each other for good.
+                list.branches.removeAll { $0.isClosed }
+                if sharedReserve != nil, list.completion == nil { self.isAbandoned = true }
             }
             return (sharedReserve, self.isAbandoned)
         }
