@@ -26,7 +26,7 @@
 
         /// Attaches `subscriber`.
         @inlinable public func receive<S: Subscriber<Value, Never>>(subscriber: S) {
-            (isAfterChange ? storage.afterChange : storage.changes).attachWithHistory(subscriber, owner: nil)
+            (isAfterChange ? storage.afterChange : storage.changes).replay(to: subscriber, owner: nil)
         }
     }
 

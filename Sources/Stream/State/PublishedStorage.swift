@@ -2,11 +2,11 @@ import Synchronization
 
 /// The value and the subscribers of a published property. The lock of `changes` guards its variables.
 @usableFromInline final class PublishedStorage<Value>: @unchecked Sendable {
-    @usableFromInline let changes: Broadcaster<Value, Never>
+    @usableFromInline let changes: Replayer<Value, Never>
     /// What a read gives. It follows `changes` once that has delivered.
     @usableFromInline @exclusivity(unchecked) var visible: Value
     /// It is made for its first subscriber.
-    @usableFromInline @exclusivity(unchecked) var laterChanges: Broadcaster<Value, Never>?
+    @usableFromInline @exclusivity(unchecked) var laterChanges: Replayer<Value, Never>?
     @usableFromInline @exclusivity(unchecked) var assignments: ShortList<AnyCancellable>
 
     /// Whether the owner is known. From then on `objectWillChange` is constant.
@@ -14,7 +14,7 @@ import Synchronization
     @usableFromInline @exclusivity(unchecked) var objectWillChange: ObservableObjectPublisher?
 
     @inlinable init(_ value: Value) {
-        changes = Broadcaster(historyLimit: 1, initial: .some(value))
+        changes = Replayer(current: value)
         visible = value
         assignments = ShortList()
         isOwned = Atomic(false)
@@ -22,9 +22,9 @@ import Synchronization
 
     @inlinable var value: Value { changes.lock.withLock { visible } }
 
-    @inlinable var afterChange: Broadcaster<Value, Never> {
+    @inlinable var afterChange: Replayer<Value, Never> {
         changes.lock.withLock {
-            let broadcaster = laterChanges ?? Broadcaster(historyLimit: 1, initial: .some(visible))
+            let broadcaster = laterChanges ?? Replayer(current: visible)
             laterChanges = broadcaster
             return broadcaster
         }
@@ -70,7 +70,7 @@ import Synchronization
     @inlinable @inline(__always) func deliver(_ value: Value) {
         changes.deliver(value)
         changes.lock.lock()
-        let (displaced, laterChanges) = (exchange(&visible, with: changes.newest.unsafelyUnwrapped), laterChanges)
+        let (displaced, laterChanges) = (exchange(&visible, with: changes.current), laterChanges)
         changes.lock.unlock()
         laterChanges?.storeAndSend(value)
         release(displaced)

@@ -56,21 +56,21 @@ extension StateStore: @unchecked Sendable where State: Sendable, Action: Sendabl
     @usableFromInline typealias Failure = Never
 
     @usableFromInline let gate: Gate
-    @usableFromInline let broadcaster: Broadcaster<State, Never>
+    @usableFromInline let broadcaster: Replayer<State, Never>
 
     @inlinable init(_ state: State) {
         gate = Gate()
-        broadcaster = Broadcaster(historyLimit: 1, initial: .some(state))
+        broadcaster = Replayer(current: state)
     }
 
-    @inlinable var value: State { gate.withTurn { broadcaster.newest.unsafelyUnwrapped } }
+    @inlinable var value: State { gate.withTurn { broadcaster.current } }
 
     @inlinable func change<Result>(_ body: (inout State) -> Result) -> Result {
         // Deliveries come after the change, so that no read waits for them.
         let ownsGate = broadcaster.gate.enter()
         let (result, state, isNow) = gate.withTurn {
-            let result = body(&broadcaster.newest!)
-            let state = broadcaster.newest.unsafelyUnwrapped
+            let result = body(&broadcaster.history.newest!)
+            let state = broadcaster.current
             // Its place in the order is taken before a subscriber can see the state, so that none gets it twice.
             let isNow = broadcaster.reservePlace(ownsGate: ownsGate) {
                 true
@@ -85,7 +85,6 @@ extension StateStore: @unchecked Sendable where State: Sendable, Action: Sendabl
     }
 
     @inlinable func receive<S: Subscriber<State, Never>>(subscriber: S) {
-        let receiver = Receiver.wrapping(subscriber)
-        gate.withTurn { broadcaster.enrolWithHistory(receiver, owner: nil) }.open()
+        gate.withTurn { broadcaster.enrol(follower: subscriber, owner: nil) }.welcome(subscriber)
     }
 }

@@ -6,18 +6,18 @@
 ///   everything.
 /// - Completion: a finish follows the newest value; a failure does not wait. Later subscribers get only the completion.
 public final class CurrentValueSubject<Output, Failure: Error>: Subject {
-    @usableFromInline let broadcaster: Broadcaster<Output, Failure>
+    @usableFromInline let broadcaster: Replayer<Output, Failure>
 
     /// Creates a subject that holds `value`.
     @inlinable public init(_ value: Output) {
-        broadcaster = Broadcaster(historyLimit: 1, initial: .some(value))
+        broadcaster = Replayer(current: value)
     }
 
     deinit { broadcaster.cancelUpstreams() }
 
     /// The newest value. Setting it publishes it; after the completion, setting only stores it.
     @inlinable public var value: Output {
-        get { broadcaster.value }
+        get { broadcaster.lock.withLock { broadcaster.current } }
         set { broadcaster.storeAndSend(newValue, storesLate: true) }
     }
 
@@ -34,7 +34,7 @@ public final class CurrentValueSubject<Output, Failure: Error>: Subject {
 
     /// Attaches `subscriber`.
     @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-        broadcaster.attachWithHistory(subscriber, owner: self)
+        broadcaster.replay(to: subscriber, owner: self)
     }
 }
 

@@ -4,19 +4,19 @@
 ///   is asked for everything once there is a subscriber with demand, or at once if there is a buffer.
 /// - Completion: follows the kept values, even if it is a failure.
 public final class ReplaySubject<Output, Failure: Error>: Subject {
-    @usableFromInline let broadcaster: Broadcaster<Output, Failure>
+    @usableFromInline let broadcaster: Replayer<Output, Failure>
 
     /// Creates a subject that keeps up to `bufferSize` values. `Int.max` keeps all of them.
     @inlinable public init(bufferSize: Int) {
         require(bufferSize >= 0, "ReplaySubject needs a bufferSize of zero or more, not \(bufferSize)")
-        broadcaster = Broadcaster(historyLimit: bufferSize)
+        broadcaster = Replayer(history: ShortQueue(), limit: bufferSize, isPatient: true)
     }
 
     deinit { broadcaster.cancelUpstreams() }
 
     /// Keeps and publishes `value`.
     @inlinable public func send(_ value: Output) {
-        if broadcaster.historyLimit > 0 { broadcaster.storeAndSend(value) } else { broadcaster.send(value) }
+        if broadcaster.limit > 0 { broadcaster.storeAndSend(value) } else { broadcaster.send(value) }
     }
 
     /// Ends the stream.
@@ -29,8 +29,8 @@ public final class ReplaySubject<Output, Failure: Error>: Subject {
 
     /// Attaches `subscriber`.
     @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-        guard broadcaster.historyLimit > 0 else { return broadcaster.attach(subscriber, owner: self) }
-        broadcaster.attachWithHistory(subscriber, owner: self, replaysAfterCompletion: true)
+        guard broadcaster.limit > 0 else { return broadcaster.attach(subscriber, owner: self) }
+        broadcaster.replay(to: subscriber, owner: self)
     }
 }
 

@@ -6,8 +6,8 @@ import Synchronization
     /// The balance, `Int.max` for no limit, or `Int.min` once closed.
     @usableFromInline let word: Atomic<Int>
 
-    @inlinable init() {
-        word = Atomic(0)
+    @inlinable init(_ balance: Int = 0) {
+        word = Atomic(balance)
     }
 
     /// It is `Int.max` for no limit, below zero while values are ahead of the requests, and far below once closed.

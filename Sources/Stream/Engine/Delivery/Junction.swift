@@ -62,7 +62,7 @@ import Synchronization
     @usableFromInline @exclusivity(unchecked) final var needsDrain = false
     /// Whether a value has come too late for the subscriber. So will all that follow.
     @usableFromInline @exclusivity(unchecked) final var isRefusing = false
-    @exclusivity(unchecked) final var requests = RequestQueue()
+    @exclusivity(unchecked) final var requests = ShortQueue<QueuedRequest>()
 
     @usableFromInline init(_ name: StaticString, role: Role = .relay, perform: @escaping (Junction, Chore) -> Void) {
         self.name = name
@@ -238,11 +238,11 @@ import Synchronization
     /// A drain that is nested in such a request leaves its own to the outer one, which keeps the stack flat.
     @usableFromInline @inline(never) final func drainAndLeave() {
         repeat {
-            var next: RequestQueue.Request?
+            var next: QueuedRequest?
             gate.leave {
                 repeat { drain() } while needsDrain
                 if next == nil, !requests.isEmpty, requestingThread.load(ordering: .relaxed) != currentThread() {
-                    next = requests.take()
+                    next = requests.popFirst()
                 }
             }
             guard let next else { return }

@@ -1,13 +1,3 @@
-/// The newest value of one source. It is generic over the optional as a whole, so that its `deinit` has no type to look up.
-@usableFromInline final class LatestLane<Slot>: JoinInlet, @unchecked Sendable {
-    @usableFromInline @exclusivity(unchecked) var newest: Slot
-
-    @inlinable init(_ empty: Slot) {
-        newest = empty
-        super.init(.end)
-    }
-}
-
 /// Combines the newest values of any number of sources, whatever their types.
 ///
 /// Each source has a typed lane of its own, so nothing is boxed. The gate guards the state.
@@ -30,8 +20,8 @@
     }
 
     /// Adds a lane for `source`. Add them all, set `takeRow`, and then connect each.
-    @inlinable func lane<Source: Publisher>(for source: Source) -> LatestLane<Source.Output?> {
-        let lane = LatestLane<Source.Output?>(nil)
+    @inlinable func lane<Source: Publisher>(for source: Source) -> JoinLane<Source.Output?> {
+        let lane = JoinLane<Source.Output?>(nil)
         inlets.append(lane)
         silentLanes += 1
         unfinishedLanes += 1
@@ -40,10 +30,10 @@
     }
 
     /// The newest value of `lane`, for `takeRow`.
-    @inlinable @inline(__always) func read<Value>(_ lane: LatestLane<Value?>) -> Value { lane.newest.unsafelyUnwrapped }
+    @inlinable @inline(__always) func read<Value>(_ lane: JoinLane<Value?>) -> Value { lane.values.unsafelyUnwrapped }
 
     @inlinable @inline(__always) func connect<Value>(
-        _ source: some Publisher<Value, Failure>, to lane: LatestLane<Value?>
+        _ source: some Publisher<Value, Failure>, to lane: JoinLane<Value?>
     ) {
         open()
         lane.send(QueueMark(reserve: reserve, keepsNewest: true))
@@ -92,9 +82,9 @@
 
 @usableFromInline struct CombinerFeeder<Input, Failure: Error, Row>: Feeder {
     @usableFromInline let combiner: Combiner<Row, Failure>
-    @usableFromInline let lane: LatestLane<Input?>
+    @usableFromInline let lane: JoinLane<Input?>
 
-    @inlinable init(_ combiner: Combiner<Row, Failure>, lane: LatestLane<Input?>) {
+    @inlinable init(_ combiner: Combiner<Row, Failure>, lane: JoinLane<Input?>) {
         self.combiner = combiner
         self.lane = lane
     }
@@ -105,7 +95,7 @@
 
     @inlinable func accept(_ input: Input) -> Subscribers.Demand {
         let ownsGate = combiner.gate.enter()
-        let displaced = exchange(&lane.newest, with: input)
+        let displaced = exchange(&lane.values, with: input)
         if displaced == nil {
             combiner.silentLanes &-= 1
             lane.valueCount.add(1)
@@ -125,7 +115,7 @@
         combiner.withTurn {
             combiner.unfinishedLanes -= 1
             if combiner.unfinishedLanes == 0 { combiner.end(.finished) }
-            if lane.newest == nil { (combiner.isBarren, combiner.needsDrain) = (true, true) }
+            if lane.values == nil { (combiner.isBarren, combiner.needsDrain) = (true, true) }
         }
     }
 }

@@ -5,6 +5,16 @@
     @exclusivity(unchecked) final var next: JoinInlet?
 }
 
+/// A join's inlet with its values. It is generic over their store as a whole, so that its `deinit` has no type to look up.
+@usableFromInline final class JoinLane<Store>: JoinInlet, @unchecked Sendable {
+    @usableFromInline @exclusivity(unchecked) var values: Store
+
+    @inlinable init(_ empty: Store) {
+        values = empty
+        super.init(.end)
+    }
+}
+
 /// The sources of a join, in order. They are linked to each other, which saves an array.
 @usableFromInline struct JoinInlets {
     private(set) var first: JoinInlet?

@@ -1,14 +1,5 @@
 /// The values of one source that wait for the others.
-@usableFromInline final class ZipLane<Value>: JoinInlet, @unchecked Sendable {
-    @usableFromInline @exclusivity(unchecked) var queue: RingBuffer<Value>
-
-    @inlinable init() {
-        queue = RingBuffer()
-        super.init(.end)
-    }
-
-    @usableFromInline override var status: Status { Status(holding: valueCount.value) }
-}
+@usableFromInline typealias ZipLane<Value> = JoinLane<ShortQueue<Value>>
 
 /// Pairs up the values of any number of sources, whatever their types.
 ///
@@ -31,7 +22,7 @@
 
     /// Adds a lane for `source`. Add them all, set `takeRow`, and then connect each.
     @inlinable func lane<Source: Publisher>(for source: Source) -> ZipLane<Source.Output> {
-        let lane = ZipLane<Source.Output>()
+        let lane = ZipLane<Source.Output>(ShortQueue())
         inlets.append(lane)
         emptyLanes += 1
         add(lane)
@@ -43,7 +34,7 @@
         lane.noteUse()
         lane.valueCount.add(-1)
         if lane.valueCount.value == 0 { emptyLanes &+= 1 }
-        return lane.queue.popFirst().unsafelyUnwrapped
+        return lane.values.popFirst().unsafelyUnwrapped
     }
 
     @inlinable @inline(__always) func connect<Value>(_ source: some Publisher<Value, Failure>, to lane: ZipLane<Value>)
@@ -55,6 +46,12 @@
 
     @usableFromInline override var cause: String? {
         demand.count > 0 ? waiting(for: members.map { ($0 as? JoinInlet)?.valueCount.value == 0 }) : "waits for demand"
+    }
+
+    @usableFromInline override var status: Status {
+        var status = super.status
+        for case let lane as JoinInlet in members { status.heldCount += lane.valueCount.value }
+        return status
     }
 
     /// The first order of each source takes in what was requested while it opened.
@@ -97,7 +94,7 @@
 
     @inlinable func accept(_ input: Input) -> Subscribers.Demand {
         let ownsGate = zipper.gate.enter()
-        lane.queue.append(input)
+        lane.values.append(input)
         lane.valueCount.add(1)
         if lane.valueCount.value == 1 { zipper.laneFilled() }
         zipper.endTurn(ownsGate: ownsGate)

@@ -16,8 +16,8 @@ import Synchronization
     @usableFromInline @exclusivity(unchecked) final var previous: ListReference<SubjectSubscription>?
 
     @inlinable @inline(__always)
-    init(of audience: Audience, owner: AnyObject?, dismiss: @escaping (SubjectSubscription, Bool) -> Void) {
-        demand = AtomicDemand()
+    init(of audience: Audience, owner: AnyObject?, balance: Int, dismiss: @escaping (SubjectSubscription, Bool) -> Void) {
+        demand = AtomicDemand(balance)
         hasOneOfTwo = Atomic(false)
         (next, previous) = (nil, nil)
         self.audience = audience
@@ -27,7 +27,7 @@ import Synchronization
 
     @usableFromInline override final var sources: [any Inspectable] { [audience] }
 
-    @usableFromInline override final func request(_ added: Subscribers.Demand) {
+    @usableFromInline override func request(_ added: Subscribers.Demand) {
         guard added != .none else { return }
         demand.add(added)
         audience.startUpstreams()
@@ -35,12 +35,15 @@ import Synchronization
 
     @usableFromInline override final func mark(_ mark: QueueMark) { request(.unlimited) }
 
-    @usableFromInline override final func cancel() {
-        if demand.close() { audience.remove(self) }
-    }
+    @usableFromInline override func cancel() { leaveAudience() }
 
-    /// Notes that `receive(subscription:)` has returned.
-    @usableFromInline final func open() { completeIfSecond() }
+    @usableFromInline final func leaveAudience() { if demand.close() { audience.remove(self) } }
+
+    /// Hands the subscription over. A function of its own borrows both, where inlined code would retain them several times.
+    @inlinable @inline(never) final func welcome(_ subscriber: some Subscriber) {
+        subscriber.receive(subscription: self as Link)
+        completeIfSecond()
+    }
 
     /// Notes that the subject has completed, and has taken it off the list or never put it there.
     @usableFromInline final func complete() { completeIfSecond() }
@@ -51,7 +54,7 @@ import Synchronization
         owner = nil
     }
 
-    private func completeIfSecond() {
+    @usableFromInline final func completeIfSecond() {
         if hasOneOfTwo.exchange(true, ordering: .acquiringAndReleasing), demand.close() { leave(completes: true) }
     }
 }
@@ -61,11 +64,12 @@ import Synchronization
     @usableFromInline let deliver: (SubjectSubscription, Input) -> Subscribers.Demand
 
     @inlinable @inline(__always) init(
-        of audience: Audience, owner: AnyObject?, deliver: @escaping (SubjectSubscription, Input) -> Subscribers.Demand,
+        of audience: Audience, owner: AnyObject?, balance: Int = 0,
+        deliver: @escaping (SubjectSubscription, Input) -> Subscribers.Demand,
         dismiss: @escaping (SubjectSubscription, Bool) -> Void
     ) {
         self.deliver = deliver
-        super.init(of: audience, owner: owner, dismiss: dismiss)
+        super.init(of: audience, owner: owner, balance: balance, dismiss: dismiss)
     }
 
     @inlinable @inline(__always) static func of<S: Subscriber>(

@@ -10,9 +10,7 @@
     /// How many values it takes ahead of the step, where that is no work.
     @usableFromInline let readAhead: Int
     @usableFromInline let queuedCount: Tally
-    @usableFromInline @exclusivity(unchecked) var queue: RingBuffer<Value>
-    /// The newest value, while the step has its first look. Most are taken then, and never enter the queue.
-    @usableFromInline @exclusivity(unchecked) var arrival: Value?
+    @usableFromInline @exclusivity(unchecked) var queue: ShortQueue<Value>
     @usableFromInline @exclusivity(unchecked) var completion: Subscribers.Completion<Failure>?
     @usableFromInline @exclusivity(unchecked) var source: SourceSurvey
     @usableFromInline @exclusivity(unchecked) var step: LaneStep?
@@ -23,7 +21,7 @@
         self.owner = owner
         self.readAhead = readAhead
         queuedCount = Tally()
-        (queue, source) = (RingBuffer(), SourceSurvey())
+        (queue, source) = (ShortQueue(), SourceSurvey())
         super.init(owner.name) { _, _ in }
         add(inlet)
         inlet.send(QueueMark(reserve: readAhead))
@@ -51,7 +49,7 @@
     @inlinable var hasValue: Bool { queuedCount.value > 0 }
 
     @inlinable @inline(__always) func take() -> Value? {
-        guard let value = arrival.take() ?? queue.popFirst() else { return nil }
+        guard let value = queue.popFirst() else { return nil }
         queuedCount.add(-1)
         inlet.noteUse()
         return value
@@ -69,7 +67,7 @@
     @inlinable @inline(__always) func accept(_ value: Value) -> Subscribers.Demand {
         let ownsGate = gate.enter()
         defer { endTurn(ownsGate: ownsGate) }
-        if hasValue || !ownsGate { enqueue(.some(value)) } else { arrival = .some(value) }
+        queue.append(value)
         queuedCount.add(1)
         source.noteValue(from: inlet)
         guard ownsGate else {
@@ -77,19 +75,12 @@
             return .none
         }
         let appetite = runStep()
-        if arrival != nil { enqueue(nil) }
         guard hasValue, owner?.isClosed != false || isClosed else {
             return inlet.topUp(to: appetite.plus(readAhead), tolerating: min(appetite, Subscribers.Demand.window) >> 1)
         }
         inlet.giveBack()
         needsDrain = true
         return .none
-    }
-
-    /// Moves an arrival that was not taken to the queue, and then `value`, which the step itself may have led to.
-    @inlinable @inline(never) func enqueue(_ value: Value?) {
-        if let earlier = arrival.take() { queue.append(earlier) }
-        if let value { queue.append(value) }
     }
 
     @inlinable @inline(__always) func runStep() -> Int { max(0, step.runInPlace()) }

@@ -1,24 +1,10 @@
-/// The requests that a junction makes as soon as its gate is free. It lives behind that gate.
-@usableFromInline struct RequestQueue {
-    typealias Request = (link: Link, demand: Subscribers.Demand)
+/// A request that a junction makes as soon as its gate is free.
+typealias QueuedRequest = (link: Link, demand: Subscribers.Demand)
 
-    /// Most queues never hold a second request, and need no ring.
-    private var newest: Request?
-    private var older: RingBuffer<Request>?
-
-    var isEmpty: Bool { newest == nil }
-
+extension ShortQueue<QueuedRequest> {
     mutating func add(_ demand: Subscribers.Demand, for link: Link) {
-        guard let previous = exchange(&newest, with: (link, demand)) else { return }
-        guard previous.link !== link else {
-            newest = (link, demand + previous.demand)
-            return
-        }
-        if older == nil { older = RingBuffer() }
-        older?.append(previous)
+        if newest?.link === link { newest?.demand += demand } else { append((link, demand)) }
     }
-
-    mutating func take() -> Request? { older?.popFirst() ?? newest.take() }
 }
 
 /// Work that takes a place among a junction's requests, so that it runs with the gate free and on a flat stack.
