@@ -18,6 +18,13 @@ extension ObservableObject where ObjectWillChangePublisher == ObservableObjectPu
     public var objectWillChange: ObservableObjectPublisher { DefaultPublishers.publisher(for: self) }
 }
 
+extension ObservableObject {
+    /// `objectWillChange`, if it is one that published properties can fire.
+    @inlinable var announcer: ObservableObjectPublisher? {
+        instance(objectWillChange, of: ObservableObjectPublisher.self)
+    }
+}
+
 /// The default publisher of an observable object.
 ///
 /// - Demand: a subscriber with no demand misses the signal.

@@ -36,7 +36,7 @@ import Synchronization
 
     /// It is specialized for the owner's class, so that the compiler settles the casts.
     @inlinable @inline(never) func adopt(owner: some AnyObject) {
-        let publisher = (owner as? any ObservableObject)?.objectWillChange as? ObservableObjectPublisher
+        let publisher = (owner as? any ObservableObject)?.announcer
         changes.lock.withLock {
             guard !isOwned.load(ordering: .relaxed) else { return }
             objectWillChange = publisher

@@ -37,7 +37,7 @@
     ) {
         open()
         lane.send(QueueMark(reserve: reserve, keepsNewest: true))
-        CombinerFeeder(self, lane: lane).connect(to: source)
+        CombinerFeeder(self, lane: lane).read(source)
     }
 
     @usableFromInline override var cause: String? {

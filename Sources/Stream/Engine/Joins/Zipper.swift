@@ -41,7 +41,7 @@
     {
         open()
         lane.send(QueueMark(reserve: reserve))
-        ZipperFeeder(self, lane: lane).connect(to: source)
+        ZipperFeeder(self, lane: lane).read(source)
     }
 
     @usableFromInline override var cause: String? {

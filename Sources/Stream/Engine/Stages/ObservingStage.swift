@@ -1,16 +1,24 @@
-/// An inlet that reports requests and the cancel. It lets go of its closures when the stream ends.
+/// An inlet that reports its subscription, requests and the cancel. It lets go of its closures when the stream ends.
 @usableFromInline final class TappedInlet: Inlet, @unchecked Sendable {
     private struct Hooks {
+        let onSubscription: ((any Subscription) -> Void)?
         let onRequest: ((Subscribers.Demand) -> Void)?
         let onCancel: (() -> Void)?
-        let showsMark: Bool
     }
 
     /// The lock guards it.
     @exclusivity(unchecked) private var hooks: Hooks?
+    @usableFromInline let reportsSubscription: Bool
+    @usableFromInline let reportsRequests: Bool
+    private let showsMark: Bool
 
-    @usableFromInline init(onRequest: ((Subscribers.Demand) -> Void)?, onCancel: (() -> Void)?, showsMark: Bool) {
-        hooks = Hooks(onRequest: onRequest, onCancel: onCancel, showsMark: showsMark)
+    @usableFromInline init(
+        onSubscription: ((any Subscription) -> Void)?, onRequest: ((Subscribers.Demand) -> Void)?,
+        onCancel: (() -> Void)?, showsMark: Bool
+    ) {
+        hooks = Hooks(onSubscription: onSubscription, onRequest: onRequest, onCancel: onCancel)
+        (reportsSubscription, reportsRequests) = (onSubscription != nil, onRequest != nil)
+        self.showsMark = showsMark
     }
 
     @usableFromInline override func request(_ demand: Subscribers.Demand) {
@@ -19,7 +27,7 @@
     }
 
     @usableFromInline override func mark(_ mark: QueueMark) {
-        if lock.withLock({ hooks?.showsMark }) == true { report(.unlimited) }
+        if showsMark { report(.unlimited) }
         super.mark(mark)
     }
 
@@ -28,7 +36,13 @@
         super.cancel()
     }
 
-    @usableFromInline func report(_ demand: Subscribers.Demand) { lock.withLock { hooks }?.onRequest?(demand) }
+    @inlinable func report(_ demand: Subscribers.Demand) { if reportsRequests { callHook(with: demand) } }
+
+    @usableFromInline func callHook(with demand: Subscribers.Demand) { lock.withLock { hooks }?.onRequest?(demand) }
+
+    @usableFromInline func callHook(with subscription: any Subscription) {
+        lock.withLock { hooks }?.onSubscription?(subscription)
+    }
 
     /// Returns false if a cancel came first.
     @usableFromInline func complete() -> Bool { lock.withLock { hooks.take() } != nil && finish() }
@@ -40,7 +54,6 @@
 
     @usableFromInline let downstream: Downstream
     @usableFromInline let inlet: TappedInlet
-    @usableFromInline let onSubscription: ((any Subscription) -> Void)?
     @usableFromInline let onValue: ((Downstream.Input) -> Void)?
     @usableFromInline let onCompletion: ((Subscribers.Completion<Failure>) -> Void)?
 
@@ -50,15 +63,15 @@
         onCancel: (() -> Void)? = nil, onRequest: ((Subscribers.Demand) -> Void)? = nil, showsMark: Bool = false
     ) {
         self.downstream = downstream
-        self.inlet = TappedInlet(onRequest: onRequest, onCancel: onCancel, showsMark: showsMark)
-        self.onSubscription = onSubscription
+        self.inlet = TappedInlet(
+            onSubscription: onSubscription, onRequest: onRequest, onCancel: onCancel, showsMark: showsMark)
         self.onValue = onValue
         self.onCompletion = onCompletion
     }
 
     @inlinable @inline(__always) func receive(subscription: any Subscription) {
         guard inlet.attach(subscription) else { return }
-        onSubscription?(subscription)
+        if inlet.reportsSubscription { inlet.callHook(with: subscription) }
         downstream.receive(subscription: inlet as Link)
     }
 

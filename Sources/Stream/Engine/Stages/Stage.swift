@@ -16,6 +16,11 @@ extension Stage {
     }
 }
 
+extension Subscribers.Completion {
+    /// The completion for a stage whose failure is either the upstream's or `any Error`.
+    @inlinable func widened<Wider: Error>() -> Subscribers.Completion<Wider> { mapError { $0 as! Wider } }
+}
+
 extension Stage where Failure == Downstream.Failure {
     @inlinable func receive(completion: Subscribers.Completion<Failure>) { downstream.receive(completion: completion) }
 }

@@ -13,27 +13,16 @@
 @usableFromInline struct StoppingStage<Input, Failure: Error, Downstream: Subscriber>: Stage {
     @usableFromInline let inlet: Inlet
     @usableFromInline let downstream: Downstream
-    @usableFromInline let convert: (Failure) -> Downstream.Failure
-    @usableFromInline let step: (Input) throws(Downstream.Failure) -> Step<Downstream.Input, Downstream.Failure>
+    @usableFromInline let step: (Input) throws -> Step<Downstream.Input, Downstream.Failure>
 
+    /// The subscriber's failure is `any Error` if `step` throws, and otherwise the upstream's.
     @inlinable @inline(__always) init(
-        _ downstream: Downstream, step: @escaping (Input) -> Step<Downstream.Input, Downstream.Failure>
-    )
-    where Downstream.Failure == Failure {
+        _ downstream: Downstream,
+        step: @escaping (Input) throws -> Step<Downstream.Input, Downstream.Failure>
+    ) {
         self.inlet = Inlet()
         self.downstream = downstream
-        self.convert = { $0 }
         self.step = step
-    }
-
-    @inlinable @inline(__always) init(
-        _ downstream: Downstream, throwingStep: @escaping (Input) throws -> Step<Downstream.Input, Downstream.Failure>
-    )
-    where Downstream.Failure == any Error {
-        self.inlet = Inlet()
-        self.downstream = downstream
-        self.convert = { $0 }
-        self.step = throwingStep
     }
 
     @inlinable @inline(__always) func receive(subscription: any Subscription) {
@@ -42,7 +31,7 @@
 
     @inlinable func receive(_ input: Input) -> Subscribers.Demand {
         guard inlet.admitsValue() else { return .none }
-        do throws(Downstream.Failure) {
+        do {
             switch try step(input) {
             case .emit(let output): return downstream.receive(output)
             case .skip: return .max(1)
@@ -52,13 +41,13 @@
             case .fail(let error): stop(.failure(error))
             }
         } catch {
-            stop(.failure(error))
+            stop(.failure(error as! Downstream.Failure))
         }
         return .none
     }
 
     @inlinable func receive(completion: Subscribers.Completion<Failure>) {
-        if inlet.finish() { downstream.receive(completion: completion.mapError(convert)) }
+        if inlet.finish() { downstream.receive(completion: completion.widened()) }
     }
 
     @inlinable @inline(never) func stop(_ completion: Subscribers.Completion<Downstream.Failure>) {

@@ -9,7 +9,9 @@
     }
 
     /// It no longer changes once the subject has completed.
-    @inlinable final var completion: Subscribers.Completion<Failure> { failure.map { .failure($0 as! Failure) } ?? .finished }
+    @inlinable final var completion: Subscribers.Completion<Failure> {
+        failure.map { .failure($0 as! Failure) } ?? .finished
+    }
 
     // MARK: Sending
 

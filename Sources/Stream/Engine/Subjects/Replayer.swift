@@ -2,7 +2,8 @@
 @usableFromInline typealias Replayer<Output, Failure: Error> = HistoryBroadcaster<Output, Failure, ShortQueue<Output>>
 
 /// It is generic over the history as a whole, so that its `deinit` has no type to look up. The lock guards the history.
-@usableFromInline final class HistoryBroadcaster<Output, Failure: Error, History>: Broadcaster<Output, Failure>,
+@usableFromInline
+final class HistoryBroadcaster<Output, Failure: Error, History>: Broadcaster<Output, Failure>,
     @unchecked Sendable
 {
     @usableFromInline let limit: Int

@@ -16,7 +16,8 @@ import Synchronization
     @usableFromInline @exclusivity(unchecked) final var previous: ListReference<SubjectSubscription>?
 
     @inlinable @inline(__always)
-    init(of audience: Audience, owner: AnyObject?, balance: Int, dismiss: @escaping (SubjectSubscription, Bool) -> Void) {
+    init(of audience: Audience, owner: AnyObject?, balance: Int, dismiss: @escaping (SubjectSubscription, Bool) -> Void)
+    {
         demand = AtomicDemand(balance)
         hasOneOfTwo = Atomic(false)
         (next, previous) = (nil, nil)

@@ -6,15 +6,16 @@ import Synchronization
 /// address; subscribing takes three locks, and its budget has no room for that. `Synchronization.Mutex` would do, but draws
 /// false reports from the thread sanitizer on Linux.
 @usableFromInline struct Lock: ~Copyable, Sendable {
-    @usableFromInline enum State: UInt8, AtomicRepresentable, Sendable {
-        case free, held, contended
-    }
+    // Plain numbers, since each atomic operation on an enum would check that the result is one of its cases.
+    @inlinable static var free: UInt8 { 0 }
+    @inlinable static var held: UInt8 { 1 }
+    @inlinable static var contended: UInt8 { 2 }
 
     /// Shared by all locks, since a thread that outlasts the spin is rare.
     private static let sleepers = Condition()
     private static let spinCount: Int = 200
 
-    @usableFromInline let state = Atomic<State>(.free)
+    @usableFromInline let state = Atomic(Lock.free)
 
     @inlinable init() {}
 
@@ -32,16 +33,16 @@ import Synchronization
     }
 
     @_transparent @usableFromInline func unlock() {
-        if state.exchange(.free, ordering: .releasing) == .contended { Self.wakeSleepers() }
+        if state.exchange(Self.free, ordering: .releasing) == Self.contended { Self.wakeSleepers() }
     }
 
     @inlinable @inline(__always) func tryLock() -> Bool {
-        state.compareExchange(expected: .free, desired: .held, ordering: .acquiring).exchanged
+        state.compareExchange(expected: Self.free, desired: Self.held, ordering: .acquiring).exchanged
     }
 
     @usableFromInline @inline(never) func waitForLock() {
-        for _ in 0..<Self.spinCount where state.load(ordering: .relaxed) == .free && tryLock() { return }
-        Self.sleepers.wait { state.exchange(.contended, ordering: .acquiring) == .free }
+        for _ in 0..<Self.spinCount where state.load(ordering: .relaxed) == Self.free && tryLock() { return }
+        Self.sleepers.wait { state.exchange(Self.contended, ordering: .acquiring) == Self.free }
     }
 
     @usableFromInline @inline(never) static func wakeSleepers() { sleepers.wakeAll() }

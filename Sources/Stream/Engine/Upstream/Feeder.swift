@@ -47,6 +47,13 @@ extension Feeder {
         // The upstream may be slow to subscribe, and the subscriber must be able to cancel meanwhile.
         junction.open()
     }
+
+    /// Like `connect`, for an open step that keeps a value which it has not asked for. A known stream needs no subscription.
+    @inlinable @inline(__always) func read<Upstream: Publisher<Input, Failure>>(_ upstream: Upstream) {
+        guard let outcome = upstream._outcome else { return connect(to: upstream) }
+        if case .success(let value?) = outcome { _ = receive(value) }
+        receive(completion: outcome.completion)
+    }
 }
 
 @usableFromInline struct ClosureFeeder<Input, Failure: Error>: Feeder {

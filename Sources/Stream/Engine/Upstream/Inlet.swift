@@ -75,11 +75,15 @@ import Synchronization
         }
         upstream = link
         requested += demand
-        let (mark, total) = (sentMark, requested)
+        let total = requested
         phase.store(.attached, ordering: .relaxed)
-        if mark != nil { startProbing(link) }
-        lock.unlock()
-        if let mark { link.mark(mark) }
+        if let mark = sentMark {
+            startProbing(link)
+            lock.unlock()
+            link.mark(mark)
+        } else {
+            lock.unlock()
+        }
         if total != .none { link.request(total) }
         return true
     }
@@ -98,10 +102,13 @@ import Synchronization
         guard demand != .none else { return }
         lock.lock()
         guard requested != .unlimited else { return lock.unlock() }
-        let link = upstream
-        if link == nil || demand == .unlimited { requested += demand }
+        guard let link = upstream else {
+            requested += demand
+            return lock.unlock()
+        }
+        if demand == .unlimited { requested = demand }
         lock.unlock()
-        link?.request(demand)
+        link.request(demand)
     }
 
     @usableFromInline override func mark(_ mark: QueueMark) {
@@ -132,12 +139,15 @@ import Synchronization
         lock.lock()
         let previous = phase.load(ordering: .relaxed)
         phase.store(.closed, ordering: .relaxed)
-        let link = upstream.take()
+        guard let link = exchange(&upstream, with: nil) else {
+            lock.unlock()
+            return previous != .closed
+        }
         // A value may be on its way already, and must find its way back.
-        if cancelling, let link, link.takesBack { upstream = link }
+        if cancelling, link.takesBack { upstream = link }
         lock.unlock()
         if cancelling {
-            link?.cancel()
+            link.cancel()
         } else if previous == .probing {
             (link as? ForeignSubscription)?.noteCompletion()
         }

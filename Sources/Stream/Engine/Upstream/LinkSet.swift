@@ -54,15 +54,20 @@ import Synchronization
 
     /// Cancels `link` when the set stops, or now if it has. It is forgotten some time after it is over.
     @usableFromInline final func add(_ link: Link) {
-        var dropped: ContiguousArray<Link>?
         lock.lock()
-        let isLate = hasStopped
-        let previous = isLate ? nil : exchange(&newest, with: link)
-        if let previous, !previous.isOver { dropped = older.append(previous) { $0.isOver } }
-        lock.unlock()
-        release(previous)
-        release(dropped)
-        if isLate { link.cancel() } else if let mark { link.mark(mark) }
+        guard !hasStopped else {
+            lock.unlock()
+            return link.cancel()
+        }
+        if let previous = exchange(&newest, with: link) {
+            let dropped = previous.isOver ? nil : older.append(previous) { $0.isOver }
+            lock.unlock()
+            release(previous)
+            release(dropped)
+        } else {
+            lock.unlock()
+        }
+        if let mark { link.mark(mark) }
     }
 
     /// Calls `teardown` when the set stops, or now if it has.

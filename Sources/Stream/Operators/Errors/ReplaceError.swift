@@ -32,12 +32,7 @@ extension Publishers {
 
         /// Attaches `subscriber`.
         @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            upstream.subscribe(
-                TrailingStage(subscriber, state: output) { _, value in
-                    .some(value)
-                } end: { output, completion in
-                    .success(completion.error == nil ? nil : .some(output))
-                })
+            upstream.subscribe(TrailingStage(subscriber, rule: ReplaceErrorRule<Output, Upstream.Failure>(output)))
         }
     }
 }
@@ -45,3 +40,17 @@ extension Publishers {
 extension Publishers.ReplaceError: Sendable where Upstream: Sendable, Upstream.Output: Sendable {}
 
 extension Publishers.ReplaceError: Equatable where Upstream: Equatable, Upstream.Output: Equatable {}
+
+@usableFromInline struct ReplaceErrorRule<Value, Failure: Error>: TrailingRule {
+    @usableFromInline let replacement: Value
+
+    @inlinable init(_ replacement: Value) {
+        self.replacement = replacement
+    }
+
+    @inlinable func step(_ input: Value) -> Value? { .some(input) }
+
+    @inlinable func end(_ completion: Subscribers.Completion<Failure>) -> Result<Value?, Never> {
+        .success(completion.error == nil ? nil : .some(replacement))
+    }
+}

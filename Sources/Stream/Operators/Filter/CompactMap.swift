@@ -66,7 +66,7 @@ extension Publishers {
         /// Attaches `subscriber`.
         @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             upstream.subscribe(
-                StoppingStage(subscriber, throwingStep: { [transform] in try transform($0).map(Step.emit) ?? .skip }))
+                StoppingStage(subscriber, step: { [transform] in try transform($0).map(Step.emit) ?? .skip }))
         }
     }
 }

@@ -70,7 +70,7 @@ extension Publishers {
         /// Attaches `subscriber`.
         @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             upstream.subscribe(
-                StoppingStage(subscriber, throwingStep: { [isIncluded] in try isIncluded($0) ? .emit($0) : .skip }))
+                StoppingStage(subscriber, step: { [isIncluded] in try isIncluded($0) ? .emit($0) : .skip }))
         }
     }
 }

@@ -87,7 +87,7 @@ extension Publishers {
             upstream.subscribe(
                 StoppingStage(
                     subscriber,
-                    throwingStep: { [predicate] in
+                    step: { [predicate] in
                         try last.value.replace(with: $0, unless: predicate) ? .emit($0) : .skip
                     }))
         }

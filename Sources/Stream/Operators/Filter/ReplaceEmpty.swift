@@ -28,13 +28,7 @@ extension Publishers {
 
         /// Attaches `subscriber`.
         @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            upstream.subscribe(
-                TrailingStage(subscriber, state: Cell<Output?>(output)) { replacement, value in
-                    replacement.value = nil
-                    return .some(value)
-                } end: { replacement, completion in
-                    completion.error.map { .failure($0) } ?? .success(replacement.value)
-                })
+            upstream.subscribe(TrailingStage(subscriber, rule: ReplaceEmptyRule<Output, Failure>(output)))
         }
     }
 }
@@ -42,3 +36,20 @@ extension Publishers {
 extension Publishers.ReplaceEmpty: Sendable where Upstream: Sendable, Upstream.Output: Sendable {}
 
 extension Publishers.ReplaceEmpty: Equatable where Upstream: Equatable, Upstream.Output: Equatable {}
+
+@usableFromInline struct ReplaceEmptyRule<Value, Failure: Error>: TrailingRule {
+    @usableFromInline let replacement: Cell<Value?>
+
+    @inlinable init(_ replacement: Value) {
+        self.replacement = Cell(.some(replacement))
+    }
+
+    @inlinable func step(_ input: Value) -> Value? {
+        replacement.value = nil
+        return .some(input)
+    }
+
+    @inlinable func end(_ completion: Subscribers.Completion<Failure>) -> Result<Value?, Failure> {
+        completion.error.map { .failure($0) } ?? .success(replacement.value)
+    }
+}

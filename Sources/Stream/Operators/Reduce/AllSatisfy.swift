@@ -72,7 +72,7 @@ extension Publishers {
 
         /// Attaches `subscriber`.
         @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            upstream.tryFold(for: subscriber, from: true) { [predicate] holds, value in
+            upstream.fold(for: subscriber, from: true) { [predicate] holds, value in
                 holds = try predicate(value)
                 return !holds
             }

@@ -66,18 +66,7 @@ extension Publishers {
         @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             require(count > 0, "collect needs a count above zero, not \(count)")
             upstream.subscribe(
-                TrailingStage(subscriber, state: Cell((values: Output(), count: count)), factor: count) {
-                    batch, value in
-                    // Capacity grows on use past this, so that `Int.max` is a valid count.
-                    if batch.value.values.isEmpty {
-                        batch.value.values.reserveCapacity(Swift.min(batch.value.count, 128))
-                    }
-                    batch.value.values.append(value)
-                    return batch.value.values.count == batch.value.count ? exchange(&batch.value.values, with: []) : nil
-                } end: { batch, completion in
-                    if let error = completion.error { return .failure(error) }
-                    return .success(batch.value.values.isEmpty ? nil : batch.value.values)
-                })
+                TrailingStage(subscriber, rule: CollectRule<Upstream.Output, Failure>(count: count), factor: count))
         }
     }
 }
@@ -85,3 +74,24 @@ extension Publishers {
 extension Publishers.CollectByCount: Sendable where Upstream: Sendable {}
 
 extension Publishers.CollectByCount: Equatable where Upstream: Equatable {}
+
+@usableFromInline struct CollectRule<Value, Failure: Error>: TrailingRule {
+    @usableFromInline let batch: Cell<[Value]>
+    @usableFromInline let count: Int
+
+    @inlinable init(count: Int) {
+        batch = Cell([])
+        self.count = count
+    }
+
+    @inlinable func step(_ input: Value) -> [Value]? {
+        // Capacity grows on use past this, so that `Int.max` is a valid count.
+        if batch.value.isEmpty { batch.value.reserveCapacity(min(count, 128)) }
+        batch.value.append(input)
+        return batch.value.count == count ? exchange(&batch.value, with: []) : nil
+    }
+
+    @inlinable func end(_ completion: Subscribers.Completion<Failure>) -> Result<[Value]?, Failure> {
+        completion.error.map { .failure($0) } ?? .success(batch.value.isEmpty ? nil : batch.value)
+    }
+}

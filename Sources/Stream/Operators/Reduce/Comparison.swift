@@ -107,7 +107,7 @@ extension Publishers {
 
         /// Attaches `subscriber`.
         @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            upstream.tryPick(for: subscriber) { [areInIncreasingOrder] best, value in
+            upstream.pick(for: subscriber) { [areInIncreasingOrder] best, value in
                 if try best.map({ try areInIncreasingOrder($0, value) }) ?? true { best = value }
                 return false
             }

@@ -79,7 +79,7 @@ extension Publishers {
 
         /// Attaches `subscriber`.
         @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            upstream.tryFold(for: subscriber, from: false) { [predicate] isFound, value in
+            upstream.fold(for: subscriber, from: false) { [predicate] isFound, value in
                 isFound = try predicate(value)
                 return isFound
             }

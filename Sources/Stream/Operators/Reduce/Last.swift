@@ -77,7 +77,7 @@ extension Publishers {
 
         /// Attaches `subscriber`.
         @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            upstream.tryPick(for: subscriber) { [predicate] found, value in
+            upstream.pick(for: subscriber) { [predicate] found, value in
                 if try predicate(value) { found = value }
                 return false
             }

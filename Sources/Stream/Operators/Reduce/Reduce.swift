@@ -78,7 +78,7 @@ extension Publishers {
 
         /// Attaches `subscriber`.
         @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            upstream.tryFold(for: subscriber, from: initial) { [nextPartialResult] result, value in
+            upstream.fold(for: subscriber, from: initial) { [nextPartialResult] result, value in
                 result = try nextPartialResult(result, value)
                 return false
             }

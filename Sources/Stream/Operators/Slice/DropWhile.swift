@@ -77,7 +77,7 @@ extension Publishers {
             upstream.subscribe(
                 StoppingStage(
                     subscriber,
-                    throwingStep: { [predicate] value in
+                    step: { [predicate] value in
                         if isDropping.value { isDropping.value = try predicate(value) }
                         return isDropping.value ? .skip : .emit(value)
                     }))

@@ -80,7 +80,7 @@ extension Publishers {
         @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             upstream.subscribe(
                 StoppingStage(
-                    subscriber, throwingStep: { [predicate] in try predicate($0) ? .emit($0) : .finish(last: nil) }))
+                    subscriber, step: { [predicate] in try predicate($0) ? .emit($0) : .finish(last: nil) }))
         }
     }
 }

@@ -38,14 +38,31 @@ extension Publishers {
         @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             let outlet = Outlet("prefix(untilOutputFrom:)", subscriber)
             let inlet = outlet.addForwardingInlet()
-            outlet.connect(other, through: outlet.addInlet(.end), demand: .max(1)) { _ in
-                outlet.finish(with: nil)
-                return .none
-            } onCompletion: { _ in
-            }
+            FinishingFeeder(outlet).connect(to: other)
             ForwardingFeeder(outlet, inlet: inlet).connect(to: upstream)
         }
     }
+}
+
+/// Finishes a junction at the first value, and ignores the completion.
+@usableFromInline struct FinishingFeeder<Input, Failure: Error>: Feeder {
+    @usableFromInline let junction: Junction
+    @usableFromInline let inlet: Inlet
+
+    @inlinable init(_ junction: Junction) {
+        self.junction = junction
+        inlet = junction.addInlet(.end)
+    }
+
+    @inlinable var firstDemand: Subscribers.Demand { .max(1) }
+
+    @inlinable func accept(_ input: Input) -> Subscribers.Demand {
+        junction.stopLinks()
+        junction.withTurn { junction.end(with: nil, isPatient: false) }
+        return .none
+    }
+
+    @inlinable func accept(completion: Subscribers.Completion<Failure>) {}
 }
 
 extension Publishers.PrefixUntilOutput: Sendable where Upstream: Sendable, Other: Sendable {}

@@ -39,7 +39,7 @@ extension Publishers {
         @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             upstream.subscribe(
                 StoppingStage(
-                    subscriber, throwingStep: { [decoder] in .emit(try decoder.decode(Output.self, from: $0)) }))
+                    subscriber, step: { [decoder] in .emit(try decoder.decode(Output.self, from: $0)) }))
         }
     }
 }
@@ -67,7 +67,7 @@ extension Publishers {
 
         /// Attaches `subscriber`.
         @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            upstream.subscribe(StoppingStage(subscriber, throwingStep: { [encoder] in .emit(try encoder.encode($0)) }))
+            upstream.subscribe(StoppingStage(subscriber, step: { [encoder] in .emit(try encoder.encode($0)) }))
         }
     }
 }

@@ -72,7 +72,7 @@ extension Publishers {
 
         /// Attaches `subscriber`.
         @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            upstream.subscribe(StoppingStage(subscriber, throwingStep: { [transform] in .emit(try transform($0)) }))
+            upstream.subscribe(StoppingStage(subscriber, step: { [transform] in .emit(try transform($0)) }))
         }
     }
 }

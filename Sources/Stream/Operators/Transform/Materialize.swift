@@ -32,12 +32,7 @@ extension Publishers {
 
         /// Attaches `subscriber`.
         @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            upstream.subscribe(
-                TrailingStage(subscriber, state: ()) { _, value in
-                    .value(value)
-                } end: { _, completion in
-                    .success(.completion(completion))
-                })
+            upstream.subscribe(TrailingStage(subscriber, rule: MaterializeRule<Upstream.Output, Upstream.Failure>()))
         }
     }
 }
@@ -45,6 +40,18 @@ extension Publishers {
 extension Publishers.Materialize: Sendable where Upstream: Sendable {}
 
 extension Publishers.Materialize: Equatable where Upstream: Equatable {}
+
+@usableFromInline struct MaterializeRule<Input, Failure: Error>: TrailingRule {
+    @usableFromInline typealias Output = Subscribers.Event<Input, Failure>
+
+    @inlinable init() {}
+
+    @inlinable func step(_ input: Input) -> Output? { .value(input) }
+
+    @inlinable func end(_ completion: Subscribers.Completion<Failure>) -> Result<Output?, Never> {
+        .success(.completion(completion))
+    }
+}
 
 extension Publishers {
     /// The result of `dematerialize()`.

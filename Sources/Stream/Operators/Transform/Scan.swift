@@ -81,7 +81,7 @@ extension Publishers {
             upstream.subscribe(
                 StoppingStage(
                     subscriber,
-                    throwingStep: { [nextPartialResult] value in
+                    step: { [nextPartialResult] value in
                         result.value = try nextPartialResult(result.value, value)
                         return .emit(result.value)
                     }))
