@@ -227,6 +227,15 @@ import Synchronization
         if stopLinks(failingWith: error), !isPatient { phase = .failing }
     }
 
+    /// Finishes the stream from any thread, in one turn with `lastStep`.
+    @inlinable @inline(__always) final func finish(after lastStep: () -> Void = {}) {
+        stopLinks()
+        withTurn {
+            lastStep()
+            end(with: nil, isPatient: false)
+        }
+    }
+
     /// Ends the stream from any thread. The cancels that the failure leads to, here and downstream, are one step.
     @usableFromInline final func fail(with error: any Error, isPatient: Bool) {
         announce(error)

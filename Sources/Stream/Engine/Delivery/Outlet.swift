@@ -61,11 +61,7 @@
 
     /// Publishes `last`, if there is one, and then finishes.
     @inlinable final func finish(with last: Output?) {
-        stopLinks()
-        withTurn {
-            if let last { emit(last) }
-            end(.finished)
-        }
+        finish { if let last { emit(last) } }
     }
 
     // MARK: Inside a turn

@@ -30,11 +30,11 @@ import Synchronization
         // The inlet keeps the first order until the subscription comes.
         resume()
         connect(upstream, through: inlet) { value in
-            let ownsGate = self.gate.enter()
-            self.inlet.noteUse()
-            onValue(value)
-            if self.inlet.credit <= reserve { self.needsDrain = true }
-            self.endTurn(ownsGate: ownsGate)
+            self.withTurn {
+                self.inlet.noteUse()
+                onValue(value)
+                if self.inlet.credit <= reserve { self.needsDrain = true }
+            }
             return .none
         } onCompletion: { completion in
             self.update { onCompletion(completion) }
@@ -85,11 +85,10 @@ import Synchronization
 
     /// Publishes `value`, now or later. Returns whether the branch is full.
     @discardableResult @inlinable @inline(__always) final func offer(_ value: Output) -> Bool {
-        let ownsGate = gate.enter()
-        emit(value)
-        let isFull = !demand.isUnlimited && recount().now.isFull
-        endTurn(ownsGate: ownsGate)
-        return isFull
+        withTurn {
+            emit(value)
+            return !demand.isUnlimited && recount().now.isFull
+        }
     }
 
     /// Has the fan-out told once the subscriber is hungry. Returns whether it is already.

@@ -57,8 +57,7 @@ extension Publishers {
     @inlinable var firstDemand: Subscribers.Demand { .max(1) }
 
     @inlinable func accept(_ input: Input) -> Subscribers.Demand {
-        junction.stopLinks()
-        junction.withTurn { junction.end(with: nil, isPatient: false) }
+        junction.finish()
         return .none
     }
 
