@@ -192,9 +192,12 @@ import Synchronization
     @inlinable final func update(_ change: () -> Void) {
         withTurn {
             change()
-            needsDrain = true
+            refillAfterTurn()
         }
     }
+
+    /// Has `refill` run when the turn ends. Call it inside one.
+    @inlinable @inline(__always) final func refillAfterTurn() { needsDrain = true }
 
     @inlinable @inline(__always) final func endTurn(ownsGate: Bool) {
         if ownsGate, needsDrain || !gate.leaveIfUndisturbed() { drainAndLeave() }

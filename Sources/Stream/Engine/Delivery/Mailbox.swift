@@ -39,6 +39,8 @@ import Synchronization
         return Status(holding: count, count > 0 ? "waits for its scheduler" : nil)
     }
 
+    var isDrainingOnCurrentThread: Bool { gate.isHeldByCurrentThread }
+
     /// Returns true if the caller must schedule a drain.
     ///
     /// It falls to the sender, so that whatever the sender schedules next runs after the element has been handled.

@@ -132,4 +132,9 @@
         heldCount.add(-1)
         return held.popFirst()
     }
+
+    @inlinable final func takeAllHeld() -> RingBuffer<Output> {
+        heldCount.add(-held.count)
+        return held.takeAll()
+    }
 }

@@ -33,7 +33,7 @@ import Synchronization
             self.withTurn {
                 self.inlet.noteUse()
                 onValue(value)
-                if self.inlet.credit <= reserve { self.needsDrain = true }
+                if self.inlet.credit <= reserve { self.refillAfterTurn() }
             }
             return .none
         } onCompletion: { completion in

@@ -40,9 +40,7 @@ import Synchronization
 
     /// Nothing is dropped while values are held, so there is no order to keep between the two.
     @inlinable func setHeldAside() {
-        guard isHolding else { return }
-        heldCount.add(-held.count)
-        undelivered = held.takeAll()
+        if isHolding { undelivered = takeAllHeld() }
     }
 }
 

@@ -143,7 +143,7 @@ final class Router<Key: Hashable, Value, Failure: Error, Time: Comparable>: Fano
             route.isOverdue = true
             settle(route)
         }
-        needsDrain = true
+        refillAfterTurn()
         return current.first?.deadline
     }
 

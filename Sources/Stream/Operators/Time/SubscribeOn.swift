@@ -88,7 +88,7 @@ where Upstream: Sendable, Context: Sendable, Context.SchedulerOptions: Sendable 
 
     /// An upstream that is still producing occupies the scheduler, where the scheduled cancel would never run.
     @usableFromInline func cancelIfOnScheduler() {
-        if mailbox.gate.isHeldByCurrentThread { inlet.cancel() }
+        if mailbox.isDrainingOnCurrentThread { inlet.cancel() }
     }
 
     private func post(_ call: @escaping () -> Void) {
