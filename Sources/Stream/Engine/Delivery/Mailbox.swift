@@ -18,6 +18,9 @@ import Synchronization
     /// The size of `taken` when it was filled, which is as exact as costs nothing for each element.
     @usableFromInline @exclusivity(unchecked) var takenCount: Int
 
+    /// Keeps what the receiver reads for each element out of the cache line that the senders write.
+    @usableFromInline let spacer: (Int, Int, Int, Int, Int, Int, Int, Int)
+
     /// The batches whose drain has been called. It closes with the mailbox.
     @usableFromInline let dueBatches: AtomicDemand
     /// Guards `taken`.
@@ -28,6 +31,7 @@ import Synchronization
         lock = Lock()
         pending = RingBuffer()
         takenCount = 0
+        spacer = (0, 0, 0, 0, 0, 0, 0, 0)
         dueBatches = AtomicDemand()
         gate = Gate()
         taken = RingBuffer()
@@ -61,8 +65,9 @@ import Synchronization
     @inlinable @inline(__always) func drain(inTurnsOf junction: Junction? = nil, _ handle: (Element) -> Void) {
         dueBatches.add(.max(1))
         gate.drain {
-            var (rounds, isDue) = (0, true)
-            while isDue, !taken.isEmpty || takePending(round: &rounds) {
+            // In a local, which no sender's cache line can hold.
+            var (taken, rounds, isDue) = (self.taken.takeAll(), 0, true)
+            while isDue, !taken.isEmpty || takePending(into: &taken, round: &rounds) {
                 let ownsGate = junction?.gate.enter() == true
                 while isDue, !taken.isEmpty {
                     isDue = !dueBatches.isClosed && (!taken.readFirst { $0.opensBatch } || dueBatches.take())
@@ -70,7 +75,7 @@ import Synchronization
                 }
                 junction?.endTurn(ownsGate: ownsGate)
             }
-            if dueBatches.isClosed { discardTaken() }
+            if !dueBatches.isClosed { self.taken = taken }
         }
     }
 
@@ -78,12 +83,10 @@ import Synchronization
     @inlinable func close() {
         dueBatches.close()
         release(lock.withLock { pending.takeAll() })
-        gate.drain { discardTaken() }
+        gate.drain { release(taken.takeAll()) }
     }
 
-    @inlinable func discardTaken() { release(taken.takeAll()) }
-
-    @inlinable func takePending(round: inout Int) -> Bool {
+    @inlinable func takePending(into taken: inout RingBuffer<Letter>, round: inout Int) -> Bool {
         round += 1
         lock.lock()
         if !pending.isEmpty { swap(&taken, &pending) }

@@ -53,12 +53,9 @@
     @inlinable @inline(never) mutating func shrink() { self = RingBuffer() }
 
     @inlinable @inline(never) mutating func grow() {
-        // `init(repeating:count:)` allocates through unspecialized code, at twice the cost.
-        let capacity = max(1, slots.count * 2)
-        var larger = ContiguousArray<Element?>()
-        larger.reserveCapacity(capacity)
-        for offset in 0..<capacity { larger.append(offset < count ? slots[slot(at: offset)].take() : nil) }
-        slots = larger
-        head = 0
+        let capacity = slots.count
+        slots.append(contentsOf: repeatElement(nil, count: max(1, capacity)))
+        // The elements that had wrapped around follow the others into the new half.
+        for index in 0..<head { slots.swapAt(index, capacity + index) }
     }
 }
