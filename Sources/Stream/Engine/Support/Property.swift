@@ -11,21 +11,25 @@
 
     /// Without a root it gives the key path back, which therefore needs no second user.
     @usableFromInline let ask: (UnsafePointer<Root>?) -> Answer
+    /// It is made beside the literal, so it stays a plain access wherever the publisher is subscribed to.
+    @usableFromInline let read: (Root) -> Value
 
     @_transparent @usableFromInline init(_ keyPath: KeyPath<Root, Value>) {
-        ask = { root in if let root { .value(root.pointee[keyPath: keyPath]) } else { .keyPath(keyPath) } }
+        let ask: (UnsafePointer<Root>?) -> Answer = { root in
+            if let root { .value(root.pointee[keyPath: keyPath]) } else { .keyPath(keyPath) }
+        }
+        self.ask = ask
+        read = { root in
+            guard case .value(let value) = _withUnprotectedUnsafePointer(to: root, ask) else {
+                fatalError("A root gives a value")
+            }
+            return value
+        }
     }
 
     @inlinable var keyPath: KeyPath<Root, Value> {
         guard case .keyPath(let keyPath) = ask(nil) else { fatalError("A reader without a root gives its key path") }
         return keyPath
-    }
-
-    @inlinable @inline(__always) func read(_ root: Root) -> Value {
-        guard case .value(let value) = _withUnprotectedUnsafePointer(to: root, ask) else {
-            fatalError("A root gives a value")
-        }
-        return value
     }
 }
 

@@ -43,7 +43,7 @@ extension Publishers {
 
         /// Attaches `subscriber`.
         @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            upstream.subscribe(MapStage(subscriber) { [reader] in reader.read($0) })
+            upstream.subscribe(MapStage(subscriber, transform: reader.read))
         }
     }
 }
@@ -76,7 +76,8 @@ extension Publishers {
 
         /// Attaches `subscriber`.
         @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            upstream.subscribe(MapStage(subscriber) { [reader0, reader1] in (reader0.read($0), reader1.read($0)) })
+            let (read0, read1) = (reader0.read, reader1.read)
+            upstream.subscribe(MapStage(subscriber) { (read0($0), read1($0)) })
         }
     }
 }
@@ -114,10 +115,8 @@ extension Publishers {
 
         /// Attaches `subscriber`.
         @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            upstream.subscribe(
-                MapStage(subscriber) { [reader0, reader1, reader2] in
-                    (reader0.read($0), reader1.read($0), reader2.read($0))
-                })
+            let (read0, read1, read2) = (reader0.read, reader1.read, reader2.read)
+            upstream.subscribe(MapStage(subscriber) { (read0($0), read1($0), read2($0)) })
         }
     }
 }
