@@ -23,6 +23,10 @@ extension ObservableObject {
     @inlinable var announcer: ObservableObjectPublisher? {
         instance(objectWillChange, of: ObservableObjectPublisher.self)
     }
+
+    @inlinable static func announcer(of owner: AnyObject) -> ObservableObjectPublisher? {
+        own(owner, as: Self.self).announcer
+    }
 }
 
 /// The default publisher of an observable object.

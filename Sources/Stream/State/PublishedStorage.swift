@@ -34,9 +34,11 @@ import Synchronization
         if !isOwned.load(ordering: .acquiring) { adopt(owner: owner) }
     }
 
-    /// It is specialized for the owner's class, so that the compiler settles the casts.
-    @inlinable @inline(never) func adopt(owner: some AnyObject) {
-        let publisher = (owner as? any ObservableObject)?.announcer
+    /// The compiler settles the first cast where this is specialized. The second finds a subclass that conforms.
+    @inlinable @inline(never) func adopt<Owner: AnyObject>(owner: Owner) {
+        let publisher =
+            (Owner.self as? any ObservableObject.Type)?.announcer(of: owner)
+            ?? (owner as? any ObservableObject)?.announcer
         changes.lock.withLock {
             guard !isOwned.load(ordering: .relaxed) else { return }
             objectWillChange = publisher
