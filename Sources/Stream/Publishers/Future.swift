@@ -13,7 +13,7 @@ public final class Future<Output, Failure: Error>: Publisher {
     @inlinable @inline(__always) public init(_ attemptToFulfill: @escaping (@escaping Promise) -> Void) {
         let state = State(nil)
         self.state = state
-        attemptToFulfill(assumingSendable { state.fulfil(with: $0) })
+        attemptToFulfill { state.fulfil(with: $0) }
     }
 
     @inlinable deinit {}
