@@ -25,14 +25,14 @@ public struct AnySubscriber<Input, Failure: Error>: Subscriber, CustomStringConv
     public var description: String { "AnySubscriber" }
 
     /// Passes the subscription on.
-    @inlinable public func receive(subscription: any Subscription) { receiver.receive(subscription: subscription) }
+    @inlinable public func receive(subscription: any Subscription) { receiver.pass(subscription: subscription) }
 
     /// Passes the value on.
-    @inlinable public func receive(_ input: Input) -> Subscribers.Demand { receiver.receive(input) }
+    @inlinable public func receive(_ input: Input) -> Subscribers.Demand { receiver.pass(input) }
 
     /// Passes the completion on.
     @inlinable public func receive(completion: Subscribers.Completion<Failure>) {
-        receiver.receive(completion: completion)
+        receiver.pass(completion: completion)
     }
 }
 

@@ -3,43 +3,59 @@
 /// Its calls go through closures because those are specialized where the subscriber's type is known, which overridden
 /// methods are not. They capture nothing, so they need no allocation.
 @usableFromInline class Receiver<Input, Failure: Error> {
-    @usableFromInline let onSubscription: (Receiver, any Subscription) -> Void
-    @usableFromInline let onValue: (Receiver, Input) -> Subscribers.Demand
-    @usableFromInline let onCompletion: (Receiver, Subscribers.Completion<Failure>) -> Void
+    @usableFromInline let passSubscription: (Receiver, any Subscription) -> Void
+    @usableFromInline let passValue: (Receiver, Input) -> Subscribers.Demand
+    @usableFromInline let passCompletion: (Receiver, Subscribers.Completion<Failure>) -> Void
 
-    @inlinable @inline(__always) init<S: Subscriber<Input, Failure>>(for type: S.Type) {
-        onSubscription = { unsafeDowncast($0, to: Wrapper<S>.self).subscriber.receive(subscription: $1) }
-        onValue = { unsafeDowncast($0, to: Wrapper<S>.self).subscriber.receive($1) }
-        onCompletion = { unsafeDowncast($0, to: Wrapper<S>.self).subscriber.receive(completion: $1) }
+    /// `type` is the subclass that is being made.
+    @inlinable @inline(__always) init<Own: AnyObject & Subscriber<Input, Failure>>(as type: Own.Type) {
+        passSubscription = { unsafeDowncast($0, to: Own.self).receive(subscription: $1) }
+        passValue = { unsafeDowncast($0, to: Own.self).receive($1) }
+        passCompletion = { unsafeDowncast($0, to: Own.self).receive(completion: $1) }
     }
 
+    /// A sink and an erased subscriber need no wrapper.
     @inlinable @inline(__always) static func wrapping<S: Subscriber<Input, Failure>>(_ subscriber: S) -> Receiver {
-        S.self == AnySubscriber<Input, Failure>.self
-            ? unsafeBitCast(subscriber, to: AnySubscriber<Input, Failure>.self).receiver : Wrapper(subscriber)
+        if S.self == AnySubscriber<Input, Failure>.self {
+            return unsafeBitCast(subscriber, to: AnySubscriber<Input, Failure>.self).receiver
+        }
+        return subscriber as? Receiver ?? Wrapper(subscriber)
     }
 
     @usableFromInline var combineIdentifier: CombineIdentifier { CombineIdentifier(self) }
 
-    @inlinable @inline(__always) final func receive(subscription: any Subscription) {
-        onSubscription(self, subscription)
+    @inlinable @inline(__always) final func pass(subscription: any Subscription) {
+        passSubscription(self, subscription)
     }
 
-    @inlinable @inline(__always) final func receive(_ input: Input) -> Subscribers.Demand { onValue(self, input) }
+    @inlinable @inline(__always) final func pass(_ input: Input) -> Subscribers.Demand { passValue(self, input) }
 
-    @inlinable @inline(__always) final func receive(completion: Subscribers.Completion<Failure>) {
-        onCompletion(self, completion)
+    @inlinable @inline(__always) final func pass(completion: Subscribers.Completion<Failure>) {
+        passCompletion(self, completion)
     }
 }
 
-@usableFromInline final class Wrapper<Wrapped: Subscriber>: Receiver<Wrapped.Input, Wrapped.Failure> {
+@usableFromInline final class Wrapper<Wrapped: Subscriber>: Receiver<Wrapped.Input, Wrapped.Failure>, Subscriber {
     @usableFromInline let subscriber: Wrapped
 
     @inlinable @inline(__always) init(_ subscriber: Wrapped) {
         self.subscriber = subscriber
-        super.init(for: Wrapped.self)
+        super.init(as: Wrapper.self)
     }
 
     @usableFromInline override var combineIdentifier: CombineIdentifier { subscriber.combineIdentifier }
+
+    @inlinable @inline(__always) func receive(subscription: any Subscription) {
+        subscriber.receive(subscription: subscription)
+    }
+
+    @inlinable @inline(__always) func receive(_ input: Wrapped.Input) -> Subscribers.Demand {
+        subscriber.receive(input)
+    }
+
+    @inlinable @inline(__always) func receive(completion: Subscribers.Completion<Wrapped.Failure>) {
+        subscriber.receive(completion: completion)
+    }
 }
 
 extension Subscriber {

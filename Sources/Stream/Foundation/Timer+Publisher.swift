@@ -68,7 +68,7 @@ extension Timer {
 
         /// Starts the timer, unless it is running. Only `cancel()` ends the connection: releasing the result does not.
         public func connect() -> any Cancellable {
-            let holder = SinkInlet<Date, Never>(on: nil) { _ in }
+            let holder = SinkReceiver<Date, Never>(on: nil) { _ in }
             connections.attach(holder)
             return holder
         }

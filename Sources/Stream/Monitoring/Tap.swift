@@ -88,7 +88,7 @@ extension MonitoredPublisher: Sendable where Upstream: Sendable {}
     }
 }
 
-@usableFromInline struct TapStage<Downstream: Subscriber>: Stage {
+@_eagerMove @usableFromInline struct TapStage<Downstream: Subscriber>: Stage {
     @usableFromInline typealias Failure = Downstream.Failure
 
     @usableFromInline let downstream: Downstream

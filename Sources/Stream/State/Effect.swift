@@ -60,7 +60,7 @@ public struct Effect<Action> {
     private func run(_ publisher: AnyPublisher<Action, Never>, id: AnyHashable?) {
         let handle = handles.addInlet()
         if let id { named[id] = handle }
-        let sink = SinkInlet<Action, Never>(on: nil) { [messages] in
+        let sink = SinkReceiver<Action, Never>(on: nil) { [messages] in
             messages.send(.action($0, sender: handle))
         } onCompletion: { [messages] _ in
             messages.send(.finished(handle, id: id))

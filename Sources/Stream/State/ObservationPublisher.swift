@@ -30,9 +30,8 @@ public struct ObservationPublisher<Output>: Publisher {
     @usableFromInline func start(_ outlet: Outlet<Output, Never>) {
         let run = ObservationRun(outlet, read: read, on: actor ?? Unowned())
         outlet.open()
-        if actor == nil { run.queue.trust(run.actor) }
-        run.queue.submit { run.publish() }
-        run.queue.trust(nil)
+        guard !outlet.isClosed else { return }
+        if actor == nil || ActorProbe(actor).isCurrent { run.publish() } else { run.queue.enqueue { run.publish() } }
     }
 }
 
@@ -41,7 +40,6 @@ extension ObservationPublisher: @unchecked Sendable where Output: Sendable {}
 
 /// Its parts are constant, and guard themselves.
 private final class ObservationRun<Output>: Observable, @unchecked Sendable {
-    let actor: any Actor
     let queue: ActorQueue
     private let outlet: Outlet<Output, Never>
     private let read: Producer<Output>
@@ -50,7 +48,6 @@ private final class ObservationRun<Output>: Observable, @unchecked Sendable {
     init(_ outlet: Outlet<Output, Never>, read: Producer<Output>, on actor: any Actor) {
         self.outlet = outlet
         self.read = read
-        self.actor = actor
         queue = ActorQueue(actor)
         // The models hold the run weakly. This holds it instead.
         outlet.onClose {

@@ -93,7 +93,7 @@ extension Publisher where Failure == Never {
         to published: inout Published<Output>.Publisher, isolation: isolated (any Actor)? = #isolation
     ) {
         let storage = published.storage
-        let sink = SinkInlet<Output, Never>(on: isolation) { [weak storage] in storage?.set($0) }
+        let sink = SinkReceiver<Output, Never>(on: isolation) { [weak storage] in storage?.set($0) }
         storage.keep(sink.subscribe(to: self, from: isolation))
     }
 }

@@ -14,7 +14,7 @@ public final class StateStore<State, Action> {
     {
         states = StateChanges(initialState)
         effects = RunningEffects()
-        let handler = SinkInlet<RunningEffects<Action>.Message, Never>(on: nil) { [states, effects] message in
+        let handler = SinkReceiver<RunningEffects<Action>.Message, Never>(on: nil) { [states, effects] message in
             switch message {
             case .finished(let handle, let id): effects.forget(handle, id: id)
             case .action(let action, let sender):

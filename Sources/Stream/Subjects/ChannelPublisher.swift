@@ -84,7 +84,7 @@ public final class ChannelPublisher<Output: Sendable, Failure: Error>: Publisher
 
     @inlinable func attach(_ receiver: Receiver<Output, Failure>) {
         let reader = ChannelReader(of: self) { self.serve($0, receiver) }
-        receiver.receive(subscription: reader as Link)
+        receiver.pass(subscription: reader as Link)
         release(lock.withLock { readers.append(reader) { $0.isOver } })
         reader.run()
     }
@@ -121,10 +121,10 @@ public final class ChannelPublisher<Output: Sendable, Failure: Error>: Publisher
 
     @inlinable func serve(_ reader: ChannelReader, _ downstream: Receiver<Output, Failure>) {
         while let value = take(for: reader) {
-            reader.demand.add(downstream.receive(value))
+            reader.demand.add(downstream.pass(value))
             endDelivery(refusing: reader.wasRefused ? .some(value) : nil)
         }
-        if let completion = dueCompletion, reader.demand.close() { downstream.receive(completion: completion) }
+        if let completion = dueCompletion, reader.demand.close() { downstream.pass(completion: completion) }
     }
 
     @inlinable var dueCompletion: Subscribers.Completion<Failure>? { lock.withLock { isDrained ? completion : nil } }

@@ -33,7 +33,7 @@ public final class CurrentValueSubject<Output, Failure: Error>: Subject {
     public func send(subscription: any Subscription) { broadcaster.addUpstream(subscription) }
 
     /// Attaches `subscriber`.
-    @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
+    @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
         broadcaster.replay(to: subscriber, owner: self)
     }
 }

@@ -25,14 +25,14 @@ extension Publisher where Failure == Never {
     @inlinable func assign<Root>(with writer: PropertyWriter<Root, Output>, on object: Root, isolation: (any Actor)?)
         -> AnyCancellable
     {
-        SinkInlet(on: isolation, onValue: Callback { writer.write(object, $0) }).subscribe(to: self, from: isolation)
+        SinkReceiver(on: isolation, onValue: Callback { writer.write(object, $0) }).subscribe(to: self, from: isolation)
     }
 
     @inlinable func assign<Root: AnyObject>(
         with writer: PropertyWriter<Root, Output>, onWeak object: Root, isolation: (any Actor)?
     ) -> AnyCancellable {
         let write = Callback { [weak object] in if let object { writer.write(object, $0) } }
-        return SinkInlet(on: isolation, onValue: write).subscribe(to: self, from: isolation)
+        return SinkReceiver(on: isolation, onValue: write).subscribe(to: self, from: isolation)
     }
 }
 
@@ -46,7 +46,7 @@ extension Subscribers {
         public let keyPath: ReferenceWritableKeyPath<Root, Input>
         // All properties are constant, and these two guard their own state.
         @usableFromInline let target: Locked<Root?>
-        @usableFromInline let sink: SinkInlet<Input, Never>
+        @usableFromInline let sink: SinkReceiver<Input, Never>
 
         /// Creates a subscriber that writes on the caller's actor, if it has one.
         @inlinable public init(
@@ -55,7 +55,7 @@ extension Subscribers {
             let target = Locked<Root?>(object)
             self.keyPath = keyPath
             self.target = target
-            self.sink = SinkInlet(
+            self.sink = SinkReceiver(
                 on: isolation, onValue: Callback { object[keyPath: keyPath] = $0 },
                 onCompletion: Callback { _ in target.exchange(nil) })
         }

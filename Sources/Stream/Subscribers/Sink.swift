@@ -10,7 +10,8 @@ extension Publisher {
         receiveValue: @escaping @isolated(any) (Output) -> Void,
         isolation: isolated (any Actor)? = #isolation
     ) -> AnyCancellable {
-        SinkInlet(receiveCompletion: receiveCompletion, receiveValue: receiveValue).subscribe(to: self, from: isolation)
+        SinkReceiver(receiveCompletion: receiveCompletion, receiveValue: receiveValue).subscribe(
+            to: self, from: isolation)
     }
 }
 
@@ -23,38 +24,39 @@ extension Publisher where Failure == Never {
     @inlinable @inline(__always) public func sink(
         receiveValue: @escaping @isolated(any) (Output) -> Void, isolation: isolated (any Actor)? = #isolation
     ) -> AnyCancellable {
-        SinkInlet.calling(receiveValue).subscribe(to: self, from: isolation)
+        SinkReceiver.calling(receiveValue).subscribe(to: self, from: isolation)
     }
 }
 
 extension Subscribers {
     /// A subscriber that calls closures, as `sink` does.
     public final class Sink<Input, Failure: Error>: Subscriber, Cancellable, CustomStringConvertible, Sendable {
-        @usableFromInline let inlet: SinkInlet<Input, Failure>
+        @usableFromInline let receiver: SinkReceiver<Input, Failure>
 
         /// Creates a sink whose closures run on their actor, if they have one.
         @inlinable public convenience init(
             receiveCompletion: @escaping @isolated(any) (Completion<Failure>) -> Void,
             receiveValue: @escaping @isolated(any) (Input) -> Void
         ) {
-            self.init(SinkInlet(receiveCompletion: receiveCompletion, receiveValue: receiveValue))
+            self.init(SinkReceiver(receiveCompletion: receiveCompletion, receiveValue: receiveValue))
         }
 
-        @inlinable init(_ inlet: SinkInlet<Input, Failure>) {
-            self.inlet = inlet
+        @inlinable init(_ receiver: SinkReceiver<Input, Failure>) {
+            self.receiver = receiver
         }
 
         /// The closure for values, which goes through the actor if there is one, or one that does nothing once the sink has ended.
         public var receiveValue: (Input) -> Void {
+            guard receiver.probe.actor == nil else { return { [receiver] in _ = receiver.receive($0) } }
             var closure: ((Input) -> Void)?
-            inlet.whileOpen { closure = inlet.onValue?.body }
+            receiver.whileOpen { closure = receiver.onValue.withOccupant { $0.body } }
             return closure ?? { _ in }
         }
 
         /// The closure for the completion, or one that does nothing once the sink has ended.
         public var receiveCompletion: (Completion<Failure>) -> Void {
             var closure: ((Completion<Failure>) -> Void)?
-            inlet.whileOpen { closure = inlet.onCompletion?.body }
+            receiver.whileOpen { closure = receiver.onCompletion?.body }
             return closure ?? { _ in }
         }
 
@@ -62,15 +64,15 @@ extension Subscribers {
         public var description: String { "Sink" }
 
         /// Asks for everything. A second subscription is cancelled.
-        @inlinable public func receive(subscription: any Subscription) { inlet.receive(subscription: subscription) }
+        @inlinable public func receive(subscription: any Subscription) { receiver.receive(subscription: subscription) }
 
         /// Calls the closure for values.
-        @inlinable public func receive(_ input: Input) -> Demand { inlet.receive(input) }
+        @inlinable public func receive(_ input: Input) -> Demand { receiver.receive(input) }
 
         /// Calls the closure for the completion, and releases both closures.
-        @inlinable public func receive(completion: Completion<Failure>) { inlet.receive(completion: completion) }
+        @inlinable public func receive(completion: Completion<Failure>) { receiver.receive(completion: completion) }
 
         /// Stops the stream, discards what is queued for the actor, and releases the closures.
-        @inlinable public func cancel() { inlet.cancel() }
+        @inlinable public func cancel() { receiver.cancel() }
     }
 }

@@ -82,7 +82,7 @@ final class LinePump<Source: LineSource>: @unchecked Sendable {
     }
 
     private func runAfterWaiting() {
-        let handle = outlet.addInlet(.end)
+        let handle = outlet.addInnerInlet()
         let waiting = wait { if handle.close(cancelling: true) { self.run(afterWaiting: true) } }
         handle.attach(link: Teardown(waiting.cancel))
     }

@@ -54,6 +54,8 @@ import Synchronization
     private let isStalled = Atomic(false)
     /// The thread that is making a queued request, or zero.
     private let requestingThread = Atomic<UInt>(0)
+    /// It is set before the junction opens.
+    @exclusivity(unchecked) private var forwardingInlet: Inlet?
     /// The lock guards it.
     @exclusivity(unchecked) private var requestHandler: RequestHandler?
 
@@ -101,7 +103,9 @@ import Synchronization
     // MARK: For subclasses. These are not specialized, so they should touch no values.
 
     /// Hears of all added demand, including what the subscriber returns. It runs on any thread, and must not wait.
-    @usableFromInline func didRequest(_ added: Subscribers.Demand) { callRequestHandler(with: added) }
+    @usableFromInline func didRequest(_ added: Subscribers.Demand) {
+        if let forwardingInlet { request(added, from: forwardingInlet) } else { callRequestHandler(with: added) }
+    }
 
     /// For an override in a generic class, where `super` would look up a type at each call.
     final func callRequestHandler(with added: Subscribers.Demand) {
@@ -130,6 +134,13 @@ import Synchronization
     /// Has `handler` called as `didRequest` is, until the stream is over.
     @usableFromInline final func onRequest(_ handler: @escaping (Junction, Subscribers.Demand) -> Void) {
         release(lock.withLock { isClosed ? nil : exchange(&requestHandler, with: RequestHandler(body: handler)) })
+    }
+
+    /// Returns an inlet that is asked for whatever the subscriber asks for, in place of a handler. Call it before opening.
+    @usableFromInline final func addForwardingInlet() -> Inlet {
+        let inlet = addInlet()
+        (role, forwardingInlet) = (.forward, inlet)
+        return inlet
     }
 
     /// Opens a source, which starts its work at the first request.

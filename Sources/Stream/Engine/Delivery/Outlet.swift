@@ -101,7 +101,7 @@
 
     @inlinable @inline(__always) final func deliver(_ value: Output) {
         isDelivering = true
-        let added = downstream.receiveInPlace(value)
+        let added = downstream.passInPlace(value)
         if added != .none { addReturnedDemand(added) }
         isDelivering = false
     }
@@ -112,7 +112,7 @@
         switch chore {
         case .handOverSubscription:
             // Nothing changes `downstream` before the subscriber has its subscription.
-            downstream?.receive(subscription: self as Link)
+            downstream?.pass(subscription: self as Link)
         case .deliverHeld:
             while canDeliver, let value = takeHeld() { deliver(value) }
             while heldCount.value > holdLimit, !canDeliver, !isClosed, let value = takeHeld() {
@@ -120,7 +120,7 @@
                 didDrop(value)
             }
         case .complete:
-            downstream?.receive(completion: failure.map { .failure($0 as! Failure) } ?? .finished)
+            downstream.take()?.pass(completion: failure.map { .failure($0 as! Failure) } ?? .finished)
         case .discard:
             while let value = takeHeld() { didDrop(value) }
             downstream = nil

@@ -78,7 +78,7 @@ import Synchronization
             return
         }
         running.start()
-        let inlet = addInlet(.end)
+        let inlet = addInnerInlet()
         MergerFeeder(self, inlet: inlet, reserve: isMarked ? passMark(to: inlet) : 0).connect(to: source)
     }
 

@@ -1,23 +1,18 @@
 /// An inlet that reports its subscription, requests and the cancel. It lets go of its closures when the stream ends.
 @usableFromInline final class TappedInlet: Inlet, @unchecked Sendable {
-    private struct Hooks {
-        let onSubscription: ((any Subscription) -> Void)?
-        let onRequest: ((Subscribers.Demand) -> Void)?
-        let onCancel: (() -> Void)?
-    }
+    @usableFromInline typealias Hooks = (
+        onSubscription: Callback<any Subscription>?, onRequest: Callback<Subscribers.Demand>?, onCancel: Job?
+    )
 
     /// The lock guards it.
-    @exclusivity(unchecked) private var hooks: Hooks?
+    @usableFromInline @exclusivity(unchecked) var hooks: Hooks?
     @usableFromInline let reportsSubscription: Bool
     @usableFromInline let reportsRequests: Bool
-    private let showsMark: Bool
+    @usableFromInline let showsMark: Bool
 
-    @usableFromInline init(
-        onSubscription: ((any Subscription) -> Void)?, onRequest: ((Subscribers.Demand) -> Void)?,
-        onCancel: (() -> Void)?, showsMark: Bool
-    ) {
-        hooks = Hooks(onSubscription: onSubscription, onRequest: onRequest, onCancel: onCancel)
-        (reportsSubscription, reportsRequests) = (onSubscription != nil, onRequest != nil)
+    @inlinable init(_ hooks: Hooks, showsMark: Bool) {
+        self.hooks = hooks
+        (reportsSubscription, reportsRequests) = (hooks.onSubscription != nil, hooks.onRequest != nil)
         self.showsMark = showsMark
     }
 
@@ -32,16 +27,18 @@
     }
 
     @usableFromInline override func cancel() {
-        lock.withLock { hooks.take() }?.onCancel?()
+        lock.withLock { hooks.take() }?.onCancel?.body()
         super.cancel()
     }
 
     @inlinable func report(_ demand: Subscribers.Demand) { if reportsRequests { callHook(with: demand) } }
 
-    @usableFromInline func callHook(with demand: Subscribers.Demand) { lock.withLock { hooks }?.onRequest?(demand) }
+    @usableFromInline func callHook(with demand: Subscribers.Demand) {
+        lock.withLock { hooks }?.onRequest?.body(demand)
+    }
 
     @usableFromInline func callHook(with subscription: any Subscription) {
-        lock.withLock { hooks }?.onSubscription?(subscription)
+        lock.withLock { hooks }?.onSubscription?.body(subscription)
     }
 
     /// Returns false if a cancel came first.
@@ -49,7 +46,7 @@
 }
 
 /// A stage that reports each signal just before passing it on. Only the first of cancel and completion is reported.
-@usableFromInline struct ObservingStage<Downstream: Subscriber>: Stage {
+@_eagerMove @usableFromInline struct ObservingStage<Downstream: Subscriber>: Stage {
     @usableFromInline typealias Failure = Downstream.Failure
 
     @usableFromInline let downstream: Downstream
@@ -64,7 +61,8 @@
     ) {
         self.downstream = downstream
         self.inlet = TappedInlet(
-            onSubscription: onSubscription, onRequest: onRequest, onCancel: onCancel, showsMark: showsMark)
+            (onSubscription.map(Callback.init), onRequest.map(Callback.init), onCancel.map(Job.init)),
+            showsMark: showsMark)
         self.onValue = onValue
         self.onCompletion = onCompletion
     }

@@ -1,5 +1,5 @@
 /// A stage that folds all values into a state, and gives its subscriber at most one result, once that asks.
-@usableFromInline struct ReducingStage<State, Input, Failure: Error, Downstream: Subscriber>: Stage {
+@_eagerMove @usableFromInline struct ReducingStage<State, Input, Failure: Error, Downstream: Subscriber>: Stage {
     @usableFromInline let downstream: Downstream
     @usableFromInline let inlet: ReducingInlet<State, Downstream.Input>
     /// Returns true when the result is decided, which cancels the upstream.

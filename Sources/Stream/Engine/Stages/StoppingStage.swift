@@ -10,7 +10,7 @@
 }
 
 /// A stage that may end the stream itself, by finishing early or by throwing.
-@usableFromInline struct StoppingStage<Input, Failure: Error, Downstream: Subscriber>: Stage {
+@_eagerMove @usableFromInline struct StoppingStage<Input, Failure: Error, Downstream: Subscriber>: Stage {
     @usableFromInline let inlet: Inlet
     @usableFromInline let downstream: Downstream
     @usableFromInline let step: (Input) throws -> Step<Downstream.Input, Downstream.Failure>

@@ -14,8 +14,8 @@
 }
 
 /// A stage that may add one value when its upstream ends.
-@usableFromInline struct TrailingStage<Rule: TrailingRule, Downstream: Subscriber<Rule.Output, Rule.NewFailure>>: Stage
-{
+@_eagerMove @usableFromInline
+struct TrailingStage<Rule: TrailingRule, Downstream: Subscriber<Rule.Output, Rule.NewFailure>>: Stage {
     @usableFromInline let downstream: Downstream
     @usableFromInline let inlet: TrailingInlet
     @usableFromInline let rule: Rule

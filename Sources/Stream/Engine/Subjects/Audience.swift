@@ -11,7 +11,7 @@ import Synchronization
 
     /// Guards the variables below, and a subclass's.
     @usableFromInline let lock = Lock()
-    @usableFromInline @exclusivity(unchecked) final var backlog: RingBuffer<Job>?
+    @usableFromInline @exclusivity(unchecked) final var backlog = ShortQueue<Job>()
     @usableFromInline @exclusivity(unchecked) final var isCompleted = false
     @exclusivity(unchecked) private var upstreams: LinkSet?
     private let hasStartedUpstreams: Atomic<Bool>
@@ -43,7 +43,7 @@ import Synchronization
     final func reservePlace(ownsGate: Bool, admit: () -> Bool, later: () -> () -> Void) -> Bool {
         lock.lock()
         let isAdmitted = admit()
-        let isNow = isAdmitted && ownsGate && backlog == nil
+        let isNow = isAdmitted && ownsGate && backlog.isEmpty
         if isAdmitted && !isNow { addToBacklog(later()) }
         lock.unlock()
         return isNow
@@ -54,21 +54,10 @@ import Synchronization
     }
 
     /// Call it under the lock.
-    @usableFromInline final func addToBacklog(_ work: @escaping () -> Void) {
-        if backlog == nil { backlog = RingBuffer() }
-        backlog?.append(Job(work))
-    }
+    @usableFromInline final func addToBacklog(_ work: @escaping () -> Void) { backlog.append(Job(work)) }
 
     @usableFromInline @inline(never) final func drainAndLeave() {
-        gate.leave { while let job = takeJob() { job.body() } }
-    }
-
-    private func takeJob() -> Job? {
-        lock.withLock {
-            let job = backlog?.popFirst()
-            if job == nil { backlog = nil }
-            return job
-        }
+        gate.leave { while let job = lock.withLock({ backlog.popFirst() }) { job.body() } }
     }
 
     // MARK: Members

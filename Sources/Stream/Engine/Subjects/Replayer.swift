@@ -58,11 +58,16 @@ extension HistoryBroadcaster where History == ShortQueue<Output> {
     @inlinable @inline(__always)
     func enrol<S: Subscriber<Output, Failure>>(follower subscriber: S, owner: AnyObject?) -> SubjectSubscription {
         let follower = Follower(subscriber, of: self, owner: owner)
+        catchUp(follower)
+        return follower
+    }
+
+    /// A function of its own borrows the follower, where inlined code would retain it several times.
+    @inlinable @inline(never) func catchUp<Slot>(_ follower: Follower<Output, Slot, History>) {
         enrol(follower) {
             guard !isCompleted || isPatient else { return }
             follower.held = history
             follower.heldCount.add(history.count)
         }
-        return follower
     }
 }

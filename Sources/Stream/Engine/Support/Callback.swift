@@ -22,30 +22,17 @@
 
 // With the sole access that `mutating` implies, the optimizer does not retain what it is about to call. The caller makes
 // sure that nothing replaces it meanwhile.
-extension Optional {
-    @inlinable @inline(__always) mutating func callInPlace<Input>(_ input: Input) where Wrapped == Callback<Input> {
-        self?.body(input)
-    }
+extension Callback {
+    @inlinable @inline(__always) mutating func callInPlace(_ input: Input) { body(input) }
+}
 
+extension Optional {
     @inlinable @inline(__always) mutating func produceInPlace<Output>() -> Output? where Wrapped == Producer<Output> {
         self?.body()
     }
 
-    @inlinable @inline(__always) mutating func receiveInPlace<Input, Failure>(_ input: Input) -> Subscribers.Demand
+    @inlinable @inline(__always) mutating func passInPlace<Input, Failure>(_ input: Input) -> Subscribers.Demand
     where Wrapped == Receiver<Input, Failure> {
-        self?.receive(input) ?? .none
+        self?.pass(input) ?? .none
     }
-}
-
-/// A `Producer<Int>` that needs no thunk around its result.
-@usableFromInline struct LaneStep {
-    @usableFromInline let body: () -> Int
-
-    @inlinable init(_ body: @escaping () -> Int) {
-        self.body = body
-    }
-}
-
-extension LaneStep? {
-    @inlinable @inline(__always) mutating func runInPlace() -> Int { self?.body() ?? 0 }
 }

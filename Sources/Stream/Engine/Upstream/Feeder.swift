@@ -42,7 +42,7 @@ extension Feeder {
         if inlet.finish() { accept(completion: completion) }
     }
 
-    @inlinable @inline(__always) func connect<Upstream: Publisher<Input, Failure>>(to upstream: Upstream) {
+    @inlinable @inline(never) func connect<Upstream: Publisher<Input, Failure>>(to upstream: Upstream) {
         if !inlet.isClosed { upstream.subscribe(self) }
         // The upstream may be slow to subscribe, and the subscriber must be able to cancel meanwhile.
         junction.open()
@@ -116,13 +116,5 @@ extension Junction {
         onCompletion: @escaping (Subscribers.Completion<Upstream.Failure>) -> Void
     ) {
         connect(upstream, through: addInlet(.end), demand: .unlimited, onValue: onValue, onCompletion: onCompletion)
-    }
-
-    /// Returns an inlet that is asked for whatever the subscriber asks for. Call it before opening.
-    @usableFromInline final func addForwardingInlet() -> Inlet {
-        role = .forward
-        let inlet = addInlet()
-        onRequest { junction, demand in junction.request(demand, from: inlet) }
-        return inlet
     }
 }

@@ -13,13 +13,13 @@ import Synchronization
         case end
     }
 
-    /// Guards the four variables below it, and every change of `phase`.
+    /// Guards the three variables below it, and every change of `phase`.
     @usableFromInline let lock = Lock()
     @usableFromInline @exclusivity(unchecked) final var upstream: Link?
     /// What was requested before the subscription came. Afterwards, only whether that is everything matters.
     @exclusivity(unchecked) private var requested = Subscribers.Demand.none
     @exclusivity(unchecked) private var sentMark: QueueMark?
-    @exclusivity(unchecked) private var rule: MarkRule
+    private let rule: MarkRule
     @usableFromInline let phase = Atomic(Phase.waiting)
 
     /// Requested minus used, for a step that keeps a window. What guards that step's state guards this.
@@ -88,16 +88,6 @@ import Synchronization
         return true
     }
 
-    /// Like `attach`, for an inlet that never marks or gathers requests, and so leaves the signals to its caller.
-    @inlinable @inline(__always) final func keep(_ subscription: any Subscription) -> Bool {
-        lock.lock()
-        defer { lock.unlock() }
-        guard isWaiting else { return false }
-        upstream = .to(subscription)
-        phase.store(.attached, ordering: .relaxed)
-        return true
-    }
-
     @usableFromInline override func request(_ demand: Subscribers.Demand) {
         guard demand != .none else { return }
         lock.lock()
@@ -112,7 +102,7 @@ import Synchronization
     }
 
     @usableFromInline override func mark(_ mark: QueueMark) {
-        if lock.withLock({ rule == .pass }) { send(mark) }
+        if rule == .pass { send(mark) }
     }
 
     /// Marks the upstream, whatever the rule is. Only the first mark counts.
@@ -154,12 +144,13 @@ import Synchronization
         return previous != .closed
     }
 
-    /// Makes a closed inlet, which nobody else refers to, as good as new.
-    final func reopen(_ rule: MarkRule) {
+    override final func reopen() -> Bool {
+        guard isClosed, rule == .end, type(of: self) == Inlet.self else { return false }
         lock.lock()
-        (self.rule, upstream, sentMark, requested, credit) = (rule, nil, nil, .none, 0)
+        (upstream, sentMark, requested, credit) = (nil, nil, .none, 0)
         phase.store(.waiting, ordering: .relaxed)
         lock.unlock()
+        return true
     }
 
     @usableFromInline final func admitsUnusualValue() -> Bool {

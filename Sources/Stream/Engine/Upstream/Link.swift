@@ -51,6 +51,8 @@
     @usableFromInline func mark(_ mark: QueueMark) {}
     /// Says that the value which this thread is delivering came after the cancel, and that nobody has seen it.
     @usableFromInline func giveBack() {}
+    /// Makes a closed inlet, which nobody else refers to, as good as new. Returns false for any other link.
+    func reopen() -> Bool { false }
 }
 
 /// A link that runs a closure when it is cancelled. Its one owner cancels it once.

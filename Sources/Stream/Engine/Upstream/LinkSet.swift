@@ -33,23 +33,19 @@ import Synchronization
     }
 
     /// Returns a new member, which is cancelled already if the set has stopped.
-    ///
-    /// An inner publisher that ends before the next one comes leaves its inlet to that one, so it never enters the array.
     @usableFromInline final func addInlet(_ rule: Inlet.MarkRule = .pass) -> Inlet {
-        lock.lock()
-        if isKnownUniquelyReferenced(&newest), let spare = newest, type(of: spare) == Inlet.self {
-            let inlet = own(spare, as: Inlet.self)
-            if inlet.isClosed {
-                inlet.reopen(rule)
-                lock.unlock()
-                if let mark { inlet.mark(mark) }
-                return inlet
-            }
-        }
-        lock.unlock()
         let inlet = Inlet(rule)
         add(inlet)
         return inlet
+    }
+
+    /// Like `addInlet(.end)`. An inner publisher that ends before the next one comes leaves its inlet to that one.
+    @usableFromInline final func addInnerInlet() -> Inlet {
+        lock.lock()
+        let isSpare = isKnownUniquelyReferenced(&newest) && newest?.reopen() == true
+        let spare = isSpare ? newest : nil
+        lock.unlock()
+        return spare.map { own($0, as: Inlet.self) } ?? addInlet(.end)
     }
 
     /// Cancels `link` when the set stops, or now if it has. It is forgotten some time after it is over.

@@ -29,7 +29,8 @@ import Synchronization
     @usableFromInline override func didRequest(_ added: Subscribers.Demand) {
         lock.lock()
         unmet.add(added)
-        let (inlet, paid) = (current, min(debt, added.max ?? .max))
+        let inlet = current
+        let paid = min(debt, added.max ?? .max)
         debt -= paid
         lock.unlock()
         if let inlet { request(added - paid, from: inlet) }
@@ -72,7 +73,7 @@ import Synchronization
     ) where Upstream.Output == Output {
         cancelCurrent()
         if let outcome = upstream._outcome, take(outcome) { return onCompletion(outcome.completion) }
-        let inlet = addInlet(.end)
+        let inlet = addInnerInlet()
         lock.lock()
         let balance = unmet.balance
         (current, debt) = (inlet, max(0, -balance))

@@ -38,7 +38,7 @@ extension Publishers {
             let target = Cell(stream)
             let lead: String = prefix.isEmpty ? "" : prefix + ": "
             lines.subscribe(
-                SinkInlet(on: nil) { line in
+                SinkReceiver(on: nil) { line in
                     if target.value?.write(lead + line + "\n") == nil { Swift.print(lead + line) }
                 })
             func end(_ line: String) {

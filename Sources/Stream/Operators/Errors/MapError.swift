@@ -139,7 +139,7 @@ extension Publishers {
 
 extension Publishers.AssertNoFailure: Sendable where Upstream: Sendable {}
 
-@usableFromInline struct CompletionStage<Failure: Error, Downstream: Subscriber>: Stage {
+@_eagerMove @usableFromInline struct CompletionStage<Failure: Error, Downstream: Subscriber>: Stage {
     @usableFromInline let downstream: Downstream
     @usableFromInline let transform: (Subscribers.Completion<Failure>) -> Subscribers.Completion<Downstream.Failure>
 

@@ -73,7 +73,7 @@ extension Publishers {
 
 extension Publishers.TryCompactMap: Sendable where Upstream: Sendable {}
 
-@usableFromInline struct CompactMapStage<Input, Downstream: Subscriber>: Stage {
+@_eagerMove @usableFromInline struct CompactMapStage<Input, Downstream: Subscriber>: Stage {
     @usableFromInline typealias Failure = Downstream.Failure
 
     @usableFromInline let downstream: Downstream

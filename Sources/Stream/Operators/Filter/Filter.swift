@@ -77,7 +77,7 @@ extension Publishers {
 
 extension Publishers.TryFilter: Sendable where Upstream: Sendable {}
 
-@usableFromInline struct FilterStage<Downstream: Subscriber>: Stage {
+@_eagerMove @usableFromInline struct FilterStage<Downstream: Subscriber>: Stage {
     @usableFromInline typealias Failure = Downstream.Failure
 
     @usableFromInline let downstream: Downstream

@@ -47,7 +47,7 @@ extension Publishers.Drop: Equatable where Upstream: Equatable {}
     }
 }
 
-@usableFromInline struct DropStage<Downstream: Subscriber>: Stage {
+@_eagerMove @usableFromInline struct DropStage<Downstream: Subscriber>: Stage {
     @usableFromInline typealias Failure = Downstream.Failure
 
     @usableFromInline let downstream: Downstream

@@ -79,7 +79,7 @@ extension Publishers {
 
 extension Publishers.TryMap: Sendable where Upstream: Sendable {}
 
-@usableFromInline struct MapStage<Input, Downstream: Subscriber>: Stage {
+@_eagerMove @usableFromInline struct MapStage<Input, Downstream: Subscriber>: Stage {
     @usableFromInline typealias Failure = Downstream.Failure
 
     @usableFromInline let downstream: Downstream

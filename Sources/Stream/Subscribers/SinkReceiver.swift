@@ -1,0 +1,181 @@
+import Synchronization
+
+/// The subscriber behind `sink` and `assign`. It is its own receiver, so it takes one allocation whatever it follows.
+@usableFromInline
+final class SinkReceiver<Input, Failure: Error>: Receiver<Input, Failure>, Subscriber, FiniteWork, @unchecked Sendable {
+    @usableFromInline typealias Completion = Subscribers.Completion<Failure>
+
+    // `uses` protects the closures: it counts the calls in progress, and the last one out of a closed sink frees them.
+    // Both flags make it negative, which the processor tests for free.
+    @inlinable static var closed: Int { .min }
+    @inlinable static var freed: Int { .min / 2 }
+
+    @usableFromInline let uses: Atomic<Int>
+    @usableFromInline let probe: ActorProbe
+    @usableFromInline @exclusivity(unchecked) var onValue: Seat<Callback<Input>>
+    @usableFromInline @exclusivity(unchecked) var onCompletion: Callback<Completion>?
+    /// The calls that are queued for the actor, or running there.
+    @usableFromInline let backlog: Atomic<Int>
+
+    /// Guards the three variables below it.
+    @usableFromInline let lock: Lock
+    @usableFromInline @exclusivity(unchecked) var takesSubscription: Bool
+    @usableFromInline @exclusivity(unchecked) var upstream: Link?
+    /// It is made for the first call that has to wait.
+    @usableFromInline @exclusivity(unchecked) var queue: ActorQueue?
+
+    /// Creates a sink whose closures run on their actor, if they have one.
+    @inlinable @inline(__always) convenience init(
+        receiveCompletion: @escaping @isolated(any) (Completion) -> Void,
+        receiveValue: @escaping @isolated(any) (Input) -> Void
+    ) {
+        let actor = receiveValue.isolation ?? receiveCompletion.isolation
+        var onCompletion = Callback(assumingIsolationOf: receiveCompletion)
+        if let other = receiveCompletion.isolation, other !== actor { onCompletion = onCompletion.hopping(to: other) }
+        self.init(on: actor, onValue: Callback(assumingIsolationOf: receiveValue), onCompletion: onCompletion)
+    }
+
+    /// Creates a sink that calls plain closures on `actor`.
+    @inlinable @inline(__always)
+    init(on actor: (any Actor)?, onValue: Callback<Input>, onCompletion: Callback<Completion>? = nil) {
+        uses = Atomic(0)
+        probe = ActorProbe(actor)
+        backlog = Atomic(0)
+        lock = Lock()
+        (self.onValue, self.onCompletion, takesSubscription) = (.taken(onValue), onCompletion, true)
+        super.init(as: SinkReceiver.self)
+    }
+
+    @inlinable convenience init(
+        on actor: (any Actor)?, _ onValue: @escaping (Input) -> Void, onCompletion: ((Completion) -> Void)? = nil
+    ) {
+        self.init(on: actor, onValue: Callback(onValue), onCompletion: onCompletion.map(Callback.init))
+    }
+
+    @inlinable @inline(never) static func calling(_ onValue: @escaping @isolated(any) (Input) -> Void) -> SinkReceiver {
+        SinkReceiver(on: onValue.isolation, onValue: Callback(assumingIsolationOf: onValue))
+    }
+
+    @inlinable @inline(__always)
+    func subscribe(to publisher: some Publisher<Input, Failure>, from caller: (any Actor)?) -> AnyCancellable {
+        probe.trust(caller)
+        publisher.subscribe(self)
+        probe.trust(nil)
+        return AnyCancellable(watching: self)
+    }
+
+    // MARK: Signals
+
+    @inlinable @inline(__always) func receive(subscription: any Subscription) {
+        lock.lock()
+        let isFirst = exchange(&takesSubscription, with: false)
+        if isFirst { upstream = .to(subscription) }
+        lock.unlock()
+        if isFirst { subscription.request(.unlimited) } else { subscription.cancel() }
+    }
+
+    @inlinable @inline(__always) func receive(_ input: Input) -> Subscribers.Demand {
+        if enter(), probe.actor == nil { call(input) } else { receiveOnActor(input) }
+        leave()
+        return .none
+    }
+
+    @inlinable func receive(completion: Completion) {
+        release(detach(cancelling: false))
+        whileOpen {
+            if probe.actor == nil || isClear { deliver(completion) } else { enqueue { self.deliver(completion) } }
+        }
+    }
+
+    @usableFromInline var isOver: Bool { uses.load(ordering: .relaxed) < 0 }
+
+    @usableFromInline func cancel() {
+        // Queued values are dropped, which their source must not take for lost work.
+        if hasBacklog { Cancellation.asOneStep(stop) } else { stop() }
+    }
+
+    @inline(__always) private func stop() {
+        silence()
+        detach(cancelling: true)?.cancel()
+    }
+
+    @usableFromInline @inline(__always) func detach(cancelling: Bool) -> Link? {
+        lock.lock()
+        defer { lock.unlock() }
+        takesSubscription = false
+        guard let link = upstream.take() else { return nil }
+        // A value may be on its way already, and must find its way back.
+        if cancelling, link.takesBack { upstream = link }
+        return link
+    }
+
+    @inlinable @inline(__always) func call(_ input: Input) { onValue.withOccupant { $0.callInPlace(input) } }
+
+    @inlinable func deliver(_ completion: Completion) {
+        silence()
+        onCompletion?.body(completion)
+    }
+
+    // MARK: The actor
+
+    @inlinable var hasBacklog: Bool { backlog.load(ordering: .acquiring) > 0 }
+    /// Whether a closure may run here and now: the caller is on the actor, and nothing is ahead.
+    @inlinable @inline(__always) var isClear: Bool { !hasBacklog && probe.isCurrent }
+
+    @inlinable @inline(never) func receiveOnActor(_ input: Input) {
+        if uses.load(ordering: .relaxed) >= 0, isClear { call(input) } else { enqueueOrGiveBack(input) }
+    }
+
+    /// Out of line, so that the usual path retains nothing for it.
+    @inlinable @inline(never) func enqueueOrGiveBack(_ input: Input) {
+        if isOver { lock.withLock { upstream }?.giveBack() } else { enqueue { self.call(input) } }
+    }
+
+    /// Runs `work` on the actor, unless the sink has closed by then.
+    @usableFromInline func enqueue(_ work: @escaping () -> Void) {
+        backlog.wrappingAdd(1, ordering: .relaxed)
+        lock.withLock {
+            if queue == nil { queue = probe.actor.map(ActorQueue.init) }
+            return queue
+        }?.enqueue {
+            self.whileOpen(work)
+            self.backlog.wrappingSubtract(1, ordering: .releasing)
+        }
+    }
+
+    // MARK: Uses of the closures
+
+    @inlinable func whileOpen(_ body: () -> Void) {
+        if enter() { body() }
+        leave()
+    }
+
+    /// Returns whether the sink is open. Call `leave` either way.
+    @inlinable @inline(__always) func enter() -> Bool { uses.wrappingAdd(1, ordering: .acquiring).newValue >= 0 }
+
+    @inlinable @inline(__always) func leave() {
+        if uses.wrappingAdd(-1, ordering: .releasing).newValue < 0 { freeIfUnused() }
+    }
+
+    @inlinable @inline(__always) func silence() {
+        if uses.bitwiseOr(Self.closed, ordering: .releasing).oldValue == 0 { freeIfUnused() }
+    }
+
+    @usableFromInline @inline(never) func freeIfUnused() {
+        guard uses.compareExchange(expected: Self.closed, desired: Self.freed, ordering: .acquiring).exchanged else {
+            return
+        }
+        if hasBacklog { lock.withLock { queue }?.close() }
+        onValue = .vacant()
+        onCompletion = nil
+    }
+}
+
+extension Callback {
+    /// For a completion closure on another actor than the values' one, which makes a second hop after the last value.
+    @usableFromInline func hopping(to actor: any Actor) -> Callback {
+        Callback { input in
+            if ActorProbe(actor).isCurrent { body(input) } else { ActorQueue(actor).enqueue { body(input) } }
+        }
+    }
+}
