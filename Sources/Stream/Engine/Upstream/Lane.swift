@@ -13,7 +13,7 @@
     @usableFromInline @exclusivity(unchecked) var queue: ShortQueue<Value>
     @usableFromInline @exclusivity(unchecked) var completion: Subscribers.Completion<Failure>?
     @usableFromInline @exclusivity(unchecked) var source: SourceSurvey
-    @usableFromInline @exclusivity(unchecked) var step: Producer<Int>?
+    @usableFromInline @exclusivity(unchecked) var step: LaneStep?
 
     /// Opens `owner`, and ends with it.
     @inlinable init(feeding owner: Junction, readAhead: Int = Subscribers.Demand.window) {
@@ -36,7 +36,7 @@
     }
 
     @inlinable @inline(__always) func connect(_ upstream: some Publisher<Value, Failure>, step: @escaping () -> Int) {
-        update { self.step = Producer(step) }
+        update { self.step = LaneStep(step) }
         connect(upstream, through: inlet) {
             self.accept($0)
         } onCompletion: { completion in
@@ -83,7 +83,7 @@
         return .none
     }
 
-    @inlinable @inline(__always) func runStep() -> Int { max(0, step.produceInPlace() ?? 0) }
+    @inlinable @inline(__always) func runStep() -> Int { max(0, step.runInPlace()) }
 
     @usableFromInline override var status: Status { Status(holding: queuedCount.value) }
 

@@ -38,8 +38,11 @@ extension Publishers {
             let target = Cell(stream)
             let lead: String = prefix.isEmpty ? "" : prefix + ": "
             lines.subscribe(
-                SinkReceiver(on: nil) { line in
+                AnySubscriber {
+                    $0.request(.unlimited)
+                } receiveValue: { line in
                     if target.value?.write(lead + line + "\n") == nil { Swift.print(lead + line) }
+                    return .none
                 })
             func end(_ line: String) {
                 lines.send(line)
