@@ -15,7 +15,7 @@ extension AnySubscriber {
 }
 
 /// Feeds a subject, and hears nothing once its inlet is closed.
-@usableFromInline struct SubjectFeeder<Target: Subject>: Subscriber {
+@_eagerMove @usableFromInline struct SubjectFeeder<Target: Subject>: Subscriber {
     @usableFromInline let subject: Target
     @usableFromInline let inlet: Inlet
 

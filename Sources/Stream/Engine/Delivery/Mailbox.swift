@@ -14,7 +14,7 @@ import Synchronization
     @usableFromInline let lock: Lock
     @usableFromInline @exclusivity(unchecked) var pending: RingBuffer<Letter>
     /// The batch that a scheduled or running drain will still take additions to.
-    @usableFromInline @exclusivity(unchecked) var openBatch: Batch?
+    @usableFromInline @exclusivity(unchecked) var openBatch: UInt?
     /// The size of `taken` when it was filled, which is as exact as costs nothing for each element.
     @usableFromInline @exclusivity(unchecked) var takenCount: Int
 
@@ -54,7 +54,7 @@ import Synchronization
         defer { lock.unlock() }
         guard !dueBatches.isClosed else { return false }
         let opensBatch = openBatch != latest
-        if opensBatch { openBatch = .open() }
+        if opensBatch { openBatch = Batch.open() }
         pending.append((element, opensBatch))
         return opensBatch
     }
@@ -97,20 +97,16 @@ import Synchronization
     }
 }
 
-/// The identity of one batch, among those of all mailboxes.
-@usableFromInline @frozen struct Batch: Equatable {
+/// Numbers the batches of all mailboxes.
+@usableFromInline enum Batch {
     private static let lastIssued = Atomic<UInt>(0)
     private static let latest = ThreadLocalWord()
 
-    @usableFromInline let number: UInt
+    @usableFromInline static var latestOfCurrentThread: UInt { latest.value }
 
-    @usableFromInline static var latestOfCurrentThread: Batch { Batch(number: latest.value) }
-
-    @usableFromInline static func open() -> Batch {
+    @usableFromInline static func open() -> UInt {
         let number = lastIssued.wrappingAdd(1, ordering: .relaxed).newValue
         latest.value = number
-        return Batch(number: number)
+        return number
     }
-
-    @inlinable static func == (lhs: Batch, rhs: Batch) -> Bool { lhs.number == rhs.number }
 }

@@ -63,11 +63,9 @@
     }
 
     @usableFromInline override func discardState() {
-        let (takeRow, inlets) = (takeRow, inlets)
-        (self.takeRow, self.inlets) = (nil, JoinInlets())
+        takeRow = nil
         nextLane = nil
-        _fixLifetime(takeRow)
-        inlets.release()
+        exchange(&inlets, with: JoinInlets()).release()
     }
 
     /// A lane is read from the start, so that the first row is there when it is requested.
@@ -80,7 +78,7 @@
     }
 }
 
-@usableFromInline struct CombinerFeeder<Input, Failure: Error, Row>: Feeder {
+@_eagerMove @usableFromInline struct CombinerFeeder<Input, Failure: Error, Row>: Feeder {
     @usableFromInline let combiner: Combiner<Row, Failure>
     @usableFromInline let lane: JoinLane<Input?>
 

@@ -118,7 +118,8 @@ import Synchronization
 
     /// Asks the supplier for one source in place of one that has finished.
     @usableFromInline func replaceSource(from supplier: Link) {
-        guard let inlet = supplier as? Inlet else { return wake(supplier) }
+        guard type(of: supplier) == Inlet.self else { return wake(supplier) }
+        let inlet = own(supplier, as: Inlet.self)
         let isDue =
             demand.isUnlimited
             || withTurn {
@@ -164,7 +165,7 @@ import Synchronization
     }
 }
 
-@usableFromInline struct MergerFeeder<Input, Failure: Error>: Feeder {
+@_eagerMove @usableFromInline struct MergerFeeder<Input, Failure: Error>: Feeder {
     @usableFromInline let merger: Merger<Input, Failure>
     @usableFromInline let inlet: Inlet
     @usableFromInline let reserve: Int

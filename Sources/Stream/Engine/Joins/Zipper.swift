@@ -62,10 +62,8 @@
     }
 
     @usableFromInline override func discardState() {
-        let (takeRow, inlets) = (takeRow, inlets)
-        (self.takeRow, self.inlets) = (nil, JoinInlets())
-        _fixLifetime(takeRow)
-        inlets.release()
+        takeRow = nil
+        exchange(&inlets, with: JoinInlets()).release()
     }
 
     @inlinable @inline(__always) func laneFilled() {
@@ -79,7 +77,7 @@
     }
 }
 
-@usableFromInline struct ZipperFeeder<Input, Failure: Error, Row>: Feeder {
+@_eagerMove @usableFromInline struct ZipperFeeder<Input, Failure: Error, Row>: Feeder {
     @usableFromInline let zipper: Zipper<Row, Failure>
     @usableFromInline let lane: ZipLane<Input>
 

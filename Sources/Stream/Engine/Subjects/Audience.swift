@@ -76,7 +76,7 @@ import Synchronization
             append(member)
             leave()
         }
-        if isLate { member.complete() }
+        if isLate { member.completeIfSecond() }
     }
 
     @usableFromInline @inline(never) final func enrol(_ member: SubjectSubscription) { enrol(member) {} }
@@ -124,7 +124,7 @@ import Synchronization
         cancelUpstreams()
         while let member = first?.member {
             unlink(member)
-            member.complete()
+            member.completeIfSecond()
         }
     }
 

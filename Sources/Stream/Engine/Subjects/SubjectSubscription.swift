@@ -46,15 +46,13 @@ import Synchronization
         completeIfSecond()
     }
 
-    /// Notes that the subject has completed, and has taken it off the list or never put it there.
-    @usableFromInline final func complete() { completeIfSecond() }
-
     /// Only the call that closes `demand` leads here, once it is off the list.
     final func leave(completes: Bool) {
         dismiss(self, completes)
         owner = nil
     }
 
+    /// A subject that has completed calls it, once it has taken this off the list or has never put it there.
     @usableFromInline final func completeIfSecond() {
         if hasOneOfTwo.exchange(true, ordering: .acquiringAndReleasing), demand.close() { leave(completes: true) }
     }

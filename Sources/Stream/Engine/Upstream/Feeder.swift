@@ -56,7 +56,7 @@ extension Feeder {
     }
 }
 
-@usableFromInline struct ClosureFeeder<Input, Failure: Error>: Feeder {
+@_eagerMove @usableFromInline struct ClosureFeeder<Input, Failure: Error>: Feeder {
     @usableFromInline let junction: Junction
     @usableFromInline let inlet: Inlet
     @usableFromInline let firstDemand: Subscribers.Demand
@@ -80,7 +80,7 @@ extension Feeder {
 }
 
 /// Feeds an outlet that publishes just what its one upstream does. It needs no closures.
-@usableFromInline struct ForwardingFeeder<Input, Failure: Error>: Feeder {
+@_eagerMove @usableFromInline struct ForwardingFeeder<Input, Failure: Error>: Feeder {
     @usableFromInline let outlet: Outlet<Input, Failure>
     @usableFromInline let inlet: Inlet
 

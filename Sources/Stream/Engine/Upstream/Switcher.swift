@@ -103,8 +103,8 @@ import Synchronization
         if running.end(with: completion) { send(completion: completion) }
     }
 
-    @inlinable @inline(__always) func putFirst(starting start: @escaping (Switcher) -> Void) {
-        let start = Callback<Junction> { start(own($0, as: Switcher.self)) }
+    /// `start` is given this switcher.
+    @inlinable @inline(__always) func putFirst(starting start: Callback<Junction>) {
         lock.withLock { if !isClosed, upcoming?.append(start) == nil { upcoming = [start] } }
     }
 
@@ -118,7 +118,7 @@ import Synchronization
 
     /// Runs `attempt` as `advance` would.
     @inlinable @inline(__always) func restart(_ attempt: @escaping (Switcher) -> Void) {
-        putFirst(starting: attempt)
+        putFirst(starting: Callback { attempt(own($0, as: Switcher.self)) })
         advance()
     }
 }

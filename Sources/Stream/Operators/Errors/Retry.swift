@@ -32,14 +32,7 @@ extension Publishers {
 
         /// Attaches `subscriber`.
         @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
-            attempt(with: Switcher("retry", receiver: .wrapping(subscriber)), retriesLeft: retries ?? -1)
-        }
-
-        @inlinable func attempt(with switcher: Switcher<Output, Failure>, retriesLeft: Int) {
-            switcher.follow(upstream) { completion in
-                guard completion.error != nil, retriesLeft != 0 else { return switcher.send(completion: completion) }
-                switcher.restart { attempt(with: $0, retriesLeft: retriesLeft > 0 ? retriesLeft - 1 : -1) }
-            }
+            Switcher("retry", receiver: .wrapping(subscriber)).attempt(upstream, retriesLeft: retries ?? -1)
         }
     }
 }
@@ -47,3 +40,12 @@ extension Publishers {
 extension Publishers.Retry: Sendable where Upstream: Sendable {}
 
 extension Publishers.Retry: Equatable where Upstream: Equatable {}
+
+extension Switcher {
+    @inlinable func attempt(_ upstream: some Publisher<Output, Failure>, retriesLeft: Int) {
+        follow(upstream) { completion in
+            guard completion.error != nil, retriesLeft != 0 else { return self.send(completion: completion) }
+            self.restart { $0.attempt(upstream, retriesLeft: retriesLeft > 0 ? retriesLeft - 1 : -1) }
+        }
+    }
+}

@@ -93,7 +93,7 @@ extension Switcher {
     }
 
     @inlinable @inline(__always) func putFirst<Part: Publisher<Output, Failure>>(_ part: Part) {
-        putFirst(starting: { $0.play(part) })
+        putFirst(starting: Callback { own($0, as: Switcher.self).play(part) })
     }
 
     @inlinable @inline(__always) func play<Part: Publisher<Output, Failure>>(_ part: Part) {

@@ -45,7 +45,7 @@ extension Publishers {
 }
 
 /// Finishes a junction at the first value, and ignores the completion.
-@usableFromInline struct FinishingFeeder<Input, Failure: Error>: Feeder {
+@_eagerMove @usableFromInline struct FinishingFeeder<Input, Failure: Error>: Feeder {
     @usableFromInline let junction: Junction
     @usableFromInline let inlet: Inlet
 
