@@ -57,18 +57,54 @@ import Testing
         #expect(screen.values == [2, 3] && screen.isDone)
     }
 
+    /// Holds the main actor meanwhile, so that whatever `work` sends to it has to wait.
+    @MainActor func inTheBackground(_ work: @escaping @Sendable () -> Void) {
+        let done = DispatchSemaphore(value: 0)
+        DispatchQueue(label: "sender").async {
+            work()
+            done.signal()
+        }
+        done.wait()
+    }
+
     @MainActor @Test func nothingQueuedIsDeliveredAfterACancel() async {
         let (screen, subject) = (Screen(), PassthroughSubject<Int, Never>())
         screen.show(subject)
-        let sent = DispatchSemaphore(value: 0)
-        DispatchQueue(label: "sender").async {
-            subject.send(1)
-            sent.signal()
-        }
-        { sent.wait() }()
+        inTheBackground { subject.send(1) }
         screen.tokens = []
         await Task { @MainActor in }.value
         #expect(screen.values == [])
+    }
+
+    @MainActor @Test func aCancelReleasesTheQueuedValuesAndTheClosureAtOnce() {
+        let (subject, released) = (PassthroughSubject<Token, Never>(), Locked<[String]>([]))
+        let token = subject.sink { [held = Token { released.append("closure") }] _ in withExtendedLifetime(held) {} }
+        inTheBackground { subject.send(Token { released.append("value") }) }
+        #expect(released.value == [])
+        token.cancel()
+        #expect(released.value.sorted() == ["closure", "value"])
+    }
+
+    @MainActor @Test func aSendOnTheMainActorWaitsBehindQueuedValues() async {
+        let (screen, subject) = (Screen(), PassthroughSubject<Int, Never>())
+        screen.show(subject)
+        inTheBackground { subject.send(1) }
+        subject.send(2)
+        subject.send(completion: .finished)
+        #expect(screen.values == [] && !screen.isDone)
+        #expect(await eventually { screen.isDone })
+        #expect(screen.values == [2, 3])
+    }
+
+    @MainActor @Test func aSinksOwnClosureGoesThroughItsActor() async {
+        let screen = Screen()
+        let sink = Subscribers.Sink<Int, Never> { _ in
+        } receiveValue: {
+            MainActor.assertIsolated()
+            screen.values.append($0)
+        }
+        inTheBackground { sink.receiveValue(1) }
+        #expect(await eventually { screen.values == [1] })
     }
 
     @Test func anotherActorGetsTheFirstValueAtOnceAndTheRestInOrder() async {

@@ -9,6 +9,19 @@ import Testing
         @Published var plain = 0
     }
 
+    class Plain {
+        @Published var level = 0
+    }
+
+    final class Observed: Plain, ObservableObject {}
+
+    @Test func aPropertyAnnouncesThroughASubclassThatConforms() {
+        let model = Observed()
+        let recorder = model.objectWillChange.record()
+        model.level = 1
+        #expect(recorder.values.count == 1)
+    }
+
     @Test func aChangeThatTheClassAnnouncesItselfFiresOnce() {
         let model = Model()
         let recorder = model.objectWillChange.record()
