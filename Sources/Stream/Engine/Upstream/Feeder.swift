@@ -42,7 +42,7 @@ extension Feeder {
         if inlet.finish() { accept(completion: completion) }
     }
 
-    @inlinable @inline(never) func connect<Upstream: Publisher<Input, Failure>>(to upstream: Upstream) {
+    @inlinable @inline(__always) func connect<Upstream: Publisher<Input, Failure>>(to upstream: Upstream) {
         if !inlet.isClosed { upstream.subscribe(self) }
         // The upstream may be slow to subscribe, and the subscriber must be able to cancel meanwhile.
         junction.open()
