@@ -38,12 +38,15 @@ extension Delivery: Sendable where Value: Sendable {}
 /// What a receipt answers to.
 @usableFromInline class Issuer: @unchecked Sendable {
     /// Hears, once, that a receipt has been signed. It is a closure, so that it is specialized.
-    @usableFromInline let didSign: (Issuer, _ number: Int) -> Void
+    private let didSign: (Issuer, _ number: Int) -> Void
 
     @usableFromInline init(didSign: @escaping (Issuer, Int) -> Void) {
         self.didSign = didSign
         Cancellation.watch()
     }
+
+    /// A function of its own borrows the closure, where inlined code would retain it.
+    @usableFromInline @inline(never) final func countersign(_ number: Int) { didSign(self, number) }
 
     /// Hears, once, that a receipt can no longer be.
     @usableFromInline func didLose(_ number: Int) {}
@@ -66,7 +69,7 @@ extension Delivery: Sendable where Value: Sendable {}
     deinit { lose() }
 
     @inlinable @inline(__always) func sign() {
-        if !isSigned.exchange(true, ordering: .relaxed) { issuer.didSign(issuer, number) }
+        if !isSigned.exchange(true, ordering: .relaxed) { issuer.countersign(number) }
     }
 
     func lose() {
