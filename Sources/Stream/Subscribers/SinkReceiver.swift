@@ -90,12 +90,14 @@ final class SinkReceiver<Input, Failure: Error>: Receiver<Input, Failure>, Subsc
     @usableFromInline var isOver: Bool { uses.load(ordering: .relaxed) < 0 }
 
     @usableFromInline func cancel() {
+        guard probe.actor != nil else { return stop() }
         // Queued values are dropped, which their source must not take for lost work.
-        if hasBacklog { Cancellation.asOneStep(stop) } else { stop() }
+        Cancellation.asOneStep { stop() }
     }
 
     @inline(__always) private func stop() {
         silence()
+        closeQueue()
         detach(cancelling: true)?.cancel()
     }
 
@@ -112,8 +114,7 @@ final class SinkReceiver<Input, Failure: Error>: Receiver<Input, Failure>, Subsc
     @inlinable @inline(__always) func call(_ input: Input) { onValue.withOccupant { $0.callInPlace(input) } }
 
     @inlinable func deliver(_ completion: Completion) {
-        silence()
-        onCompletion?.body(completion)
+        if silence() { onCompletion?.body(completion) }
     }
 
     // MARK: The actor
@@ -143,6 +144,8 @@ final class SinkReceiver<Input, Failure: Error>: Receiver<Input, Failure>, Subsc
         }
     }
 
+    @inline(__always) private func closeQueue() { if hasBacklog { lock.withLock { queue }?.close() } }
+
     // MARK: Uses of the closures
 
     @inlinable func whileOpen(_ body: () -> Void) {
@@ -157,15 +160,19 @@ final class SinkReceiver<Input, Failure: Error>: Receiver<Input, Failure>, Subsc
         if uses.wrappingAdd(-1, ordering: .releasing).newValue < 0 { freeIfUnused() }
     }
 
-    @inlinable @inline(__always) func silence() {
-        if uses.bitwiseOr(Self.closed, ordering: .releasing).oldValue == 0 { freeIfUnused() }
+    /// Returns true for the call that closes the sink.
+    @discardableResult @inlinable @inline(__always) func silence() -> Bool {
+        let before = uses.bitwiseOr(Self.closed, ordering: .releasing).oldValue
+        if before == 0 { freeIfUnused() }
+        return before >= 0
     }
 
     @usableFromInline @inline(never) func freeIfUnused() {
         guard uses.compareExchange(expected: Self.closed, desired: Self.freed, ordering: .acquiring).exchanged else {
             return
         }
-        if hasBacklog { lock.withLock { queue }?.close() }
+        // A call that was under way at the cancel may have made the queue since.
+        closeQueue()
         onValue = .vacant()
         onCompletion = nil
     }

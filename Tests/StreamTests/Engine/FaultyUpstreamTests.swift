@@ -20,6 +20,22 @@ import Testing
         }
     }
 
+    @Test func aSinkThatTwoThreadsCompleteHearsOfItOnce() async {
+        let (calls, arrivals) = (Locked(0), Locked(0))
+        let sinks = (0..<20_000).map { _ in
+            Subscribers.Sink<Int, Never> { _ in
+                calls.increment()
+            } receiveValue: { _ in
+            }
+        }
+        await onThreads(2) { _ in
+            arrivals.increment()
+            while arrivals.value < 2 {}
+            for sink in sinks { sink.receive(completion: .finished) }
+        }
+        #expect(calls.value == sinks.count)
+    }
+
     @Test func nothingGetsPastAStepThatKeepsStateAfterTheCompletion() {
         let operators: [(Manual) -> any Publisher<Int, Boom>] = [
             { $0.removeDuplicates() }, { $0.measureInterval(using: VirtualScheduler()).map { _ in 0 } },

@@ -85,6 +85,48 @@ import Testing
         #expect(released.value.sorted() == ["closure", "value"])
     }
 
+    @Test func aCancelDuringADeliveryReportsNoQueuedValueAsLost() async {
+        actor Worker {
+            func follow(_ deliveries: AnyPublisher<Delivery<Int>, Never>, with work: @escaping @Sendable () -> Void)
+                -> AnyCancellable
+            {
+                deliveries.sink {
+                    self.assertIsolated()
+                    $0.acknowledge()
+                    work()
+                }
+            }
+
+            func catchUp() {}
+        }
+        let (worker, subject, lost) = (Worker(), PassthroughSubject<Int, Never>(), Locked<[Int]>([]))
+        let (entered, resumed, left) = (
+            DispatchSemaphore(value: 0), DispatchSemaphore(value: 0), DispatchSemaphore(value: 0)
+        )
+        let deliveries = subject.acknowledged(maxInFlight: 10, onUnacknowledged: { lost.append($0) }, commit: { _ in })
+            .handleEvents(receiveCancel: {
+                // The actor finishes its delivery before the source hears of the cancel.
+                resumed.signal()
+                Task {
+                    await worker.catchUp()
+                    left.signal()
+                }
+                left.wait()
+            })
+        let token = await worker.follow(deliveries.eraseToAnyPublisher()) {
+            entered.signal()
+            resumed.wait()
+        }
+        await onThreads(1) { _ in
+            subject.send(1)
+            entered.wait()
+            subject.send(2)
+            subject.send(3)
+            token.cancel()
+        }
+        #expect(lost.value == [])
+    }
+
     @MainActor @Test func aSendOnTheMainActorWaitsBehindQueuedValues() async {
         let (screen, subject) = (Screen(), PassthroughSubject<Int, Never>())
         screen.show(subject)
