@@ -9,6 +9,51 @@ import Testing
         var level = 0
     }
 
+    /// Runs everything at once, and tells when its last copy is released.
+    struct WatchedScheduler: Scheduler {
+        typealias Time = ImmediateScheduler.SchedulerTimeType
+
+        let token: Token
+        var now: Time { ImmediateScheduler.shared.now }
+        var minimumTolerance: Time.Stride { .zero }
+
+        func schedule(options: Never?, _ action: @escaping () -> Void) { action() }
+        func schedule(after date: Time, tolerance: Time.Stride, options: Never?, _ action: @escaping () -> Void) {
+            action()
+        }
+        func schedule(
+            after date: Time, interval: Time.Stride, tolerance: Time.Stride, options: Never?,
+            _ action: @escaping () -> Void
+        ) -> any Cancellable { AnyCancellable {} }
+    }
+
+    @Test func aCancelledTokenDoesNotKeepTheStepsUpstream() {
+        let (subject, stop, isFreed) = (IntSubject(), IntSubject(), Locked(false))
+        let token = subject.receive(on: WatchedScheduler(token: Token { isFreed.exchange(true) }))
+            .prefix(untilOutputFrom: stop).sink { _ in
+            } receiveValue: { _ in
+            }
+        token.cancel()
+        #expect(isFreed.value)
+        withExtendedLifetime(token) {}
+    }
+
+    @Test func aReplacedInnerPublisherIsReleasedOutsideAnyLock() {
+        let (outer, inner) = (PassthroughSubject<Ints, Boom>(), IntSubject())
+        let (recorder, isFreed) = (outer.switchToLatest().record(), Locked(false))
+        func sendScheduledInner() {
+            let token = Token {
+                recorder.cancel()
+                isFreed.exchange(true)
+            }
+            outer.send(inner.receive(on: WatchedScheduler(token: token)).eraseToAnyPublisher())
+        }
+        sendScheduledInner()
+        outer.send(inner.eraseToAnyPublisher())
+        inner.send(1)
+        #expect(isFreed.value && recorder.values == [])
+    }
+
     @Test func aSubscriptionKeepsItsSubjectUntilItIsCancelled() {
         func check<S: Subject<Int, Never>>(_ make: () -> S) {
             weak var subject: S?

@@ -54,9 +54,8 @@ import Synchronization
     private let isStalled = Atomic(false)
     /// The thread that is making a queued request, or zero.
     private let requestingThread = Atomic<UInt>(0)
-    /// It is set before the junction opens.
+    /// The lock guards both, once the junction can be reached.
     @exclusivity(unchecked) private var forwardingInlet: Inlet?
-    /// The lock guards it.
     @exclusivity(unchecked) private var requestHandler: RequestHandler?
 
     @usableFromInline @exclusivity(unchecked) final var phase = Phase.flowing
@@ -104,7 +103,8 @@ import Synchronization
 
     /// Hears of all added demand, including what the subscriber returns. It runs on any thread, and must not wait.
     @usableFromInline func didRequest(_ added: Subscribers.Demand) {
-        if let forwardingInlet { request(added, from: forwardingInlet) } else { callRequestHandler(with: added) }
+        guard let inlet = lock.withLock({ forwardingInlet }) else { return callRequestHandler(with: added) }
+        request(added, from: inlet)
     }
 
     /// For an override in a generic class, where `super` would look up a type at each call.
@@ -303,8 +303,8 @@ import Synchronization
         discardState()
         perform(self, .discard)
         lock.lock()
-        let handler = requestHandler.take()
+        let listeners = (requestHandler.take(), forwardingInlet.take())
         lock.unlock()
-        release(handler)
+        release(listeners)
     }
 }

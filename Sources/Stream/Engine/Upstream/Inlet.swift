@@ -147,9 +147,11 @@ import Synchronization
     override final func reopen() -> Bool {
         guard isClosed, rule == .end, type(of: self) == Inlet.self else { return false }
         lock.lock()
-        (upstream, sentMark, requested, credit) = (nil, nil, .none, 0)
+        defer { lock.unlock() }
+        // A link that was kept for `giveBack` must not be released under a lock.
+        guard upstream == nil else { return false }
+        (sentMark, requested, credit) = (nil, .none, 0)
         phase.store(.waiting, ordering: .relaxed)
-        lock.unlock()
         return true
     }
 
