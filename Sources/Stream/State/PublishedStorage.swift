@@ -37,8 +37,11 @@ import Synchronization
     /// The compiler settles the first cast where this is specialized. The second finds a subclass that conforms.
     @inlinable @inline(never) func adopt<Owner: AnyObject>(owner: Owner) {
         let publisher =
-            (Owner.self as? any ObservableObject.Type)?.announcer(of: owner)
-            ?? (owner as? any ObservableObject)?.announcer
+            if let type = Owner.self as? any ObservableObject.Type {
+                type.announcer(of: owner)
+            } else {
+                (owner as? any ObservableObject)?.announcer
+            }
         changes.lock.withLock {
             guard !isOwned.load(ordering: .relaxed) else { return }
             objectWillChange = publisher

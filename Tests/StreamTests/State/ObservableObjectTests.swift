@@ -22,6 +22,22 @@ import Testing
         #expect(recorder.values.count == 1)
     }
 
+    final class Custom: ObservableObject {
+        @Published var level = 0
+        var reads = 0
+        var objectWillChange: Empty<Void, Never> {
+            reads += 1
+            return Empty()
+        }
+    }
+
+    @Test func aPropertyLooksAtAnotherKindOfPublisherOnce() {
+        let model = Custom()
+        model.level = 1
+        model.level = 2
+        #expect(model.reads == 1)
+    }
+
     @Test func aChangeThatTheClassAnnouncesItselfFiresOnce() {
         let model = Model()
         let recorder = model.objectWillChange.record()
