@@ -19,7 +19,9 @@
         if S.self == AnySubscriber<Input, Failure>.self {
             return unsafeBitCast(subscriber, to: AnySubscriber<Input, Failure>.self).receiver
         }
-        return subscriber as? Receiver ?? Wrapper(subscriber)
+        // The size spares most structs the cast, which is slow where this is not specialized.
+        let mayBeObject = MemoryLayout<S>.size == MemoryLayout<AnyObject>.size
+        return (mayBeObject ? subscriber as? Receiver : nil) ?? Wrapper(subscriber)
     }
 
     @usableFromInline var combineIdentifier: CombineIdentifier { CombineIdentifier(self) }
