@@ -11,7 +11,8 @@ public struct ClockScheduler<Base: Clock<Duration>>: Scheduler, Sendable {
 
     private let clock: Base
     private let origin: Base.Instant
-    private let queue = ActorQueue(Runner())
+    private let runner = Runner()
+    private let queue = ActorQueue()
 
     /// Creates a scheduler on `clock`.
     public init(_ clock: Base) {
@@ -26,7 +27,7 @@ public struct ClockScheduler<Base: Clock<Duration>>: Scheduler, Sendable {
     public var minimumTolerance: SchedulerDuration { SchedulerDuration(clock.minimumResolution) }
 
     /// Runs `action` in a task.
-    public func schedule(options: Never?, _ action: @escaping () -> Void) { queue.enqueue(action) }
+    public func schedule(options: Never?, _ action: @escaping () -> Void) { queue.enqueue(on: runner, action) }
 
     /// Runs `action` at `date`.
     public func schedule(

@@ -31,7 +31,7 @@ public struct ObservationPublisher<Output>: Publisher {
         let run = ObservationRun(outlet, read: read, on: actor ?? Unowned())
         outlet.open()
         guard !outlet.isClosed else { return }
-        if actor == nil || ActorProbe(actor).isCurrent { run.publish() } else { run.queue.enqueue { run.publish() } }
+        if actor == nil || ActorProbe(actor).isCurrent { run.publish() } else { run.publishLater() }
     }
 }
 
@@ -40,7 +40,8 @@ extension ObservationPublisher: @unchecked Sendable where Output: Sendable {}
 
 /// Its parts are constant, and guard themselves.
 private final class ObservationRun<Output>: Observable, @unchecked Sendable {
-    let queue: ActorQueue
+    private let actor: any Actor
+    private let queue = ActorQueue()
     private let outlet: Outlet<Output, Never>
     private let read: Producer<Output>
     private let registrar = ObservationRegistrar()
@@ -48,10 +49,10 @@ private final class ObservationRun<Output>: Observable, @unchecked Sendable {
     init(_ outlet: Outlet<Output, Never>, read: Producer<Output>, on actor: any Actor) {
         self.outlet = outlet
         self.read = read
-        queue = ActorQueue(actor)
+        self.actor = actor
         // The models hold the run weakly. This holds it instead.
         outlet.onClose {
-            self.queue.close()
+            self.queue.cancel()
             self.endTracking()
         }
     }
@@ -61,11 +62,13 @@ private final class ObservationRun<Output>: Observable, @unchecked Sendable {
             registrar.access(self, keyPath: \.queue)
             return read.body()
         } onChange: { [weak self] in
-            self?.queue.enqueue { self?.publish() }
+            self?.publishLater()
         }
         if outlet.isClosed { endTracking() }
         outlet.withTurn { outlet.emit(value, keepingNewest: 1) }
     }
+
+    func publishLater() { queue.enqueue(on: actor) { [weak self] in self?.publish() } }
 
     /// Only a change takes a tracking off its models, so the run is tracked beside them, and feigns one.
     private func endTracking() { registrar.withMutation(of: self, keyPath: \.queue) {} }

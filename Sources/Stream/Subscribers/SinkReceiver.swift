@@ -134,17 +134,18 @@ final class SinkReceiver<Input, Failure: Error>: Receiver<Input, Failure>, Subsc
 
     /// Runs `work` on the actor, unless the sink has closed by then.
     @usableFromInline func enqueue(_ work: @escaping () -> Void) {
+        guard let actor = probe.actor else { return }
         backlog.wrappingAdd(1, ordering: .relaxed)
         lock.withLock {
-            if queue == nil { queue = probe.actor.map(ActorQueue.init) }
+            if queue == nil { queue = ActorQueue() }
             return queue
-        }?.enqueue {
+        }?.enqueue(on: actor) {
             self.whileOpen(work)
             self.backlog.wrappingSubtract(1, ordering: .releasing)
         }
     }
 
-    @inline(__always) private func closeQueue() { if hasBacklog { lock.withLock { queue }?.close() } }
+    @inline(__always) private func closeQueue() { if hasBacklog { lock.withLock { queue }?.cancel() } }
 
     // MARK: Uses of the closures
 
@@ -182,7 +183,7 @@ extension Callback {
     /// For a completion closure on another actor than the values' one, which makes a second hop after the last value.
     @usableFromInline func hopping(to actor: any Actor) -> Callback {
         Callback { input in
-            if ActorProbe(actor).isCurrent { body(input) } else { ActorQueue(actor).enqueue { body(input) } }
+            if ActorProbe(actor).isCurrent { body(input) } else { ActorQueue().enqueue(on: actor) { body(input) } }
         }
     }
 }

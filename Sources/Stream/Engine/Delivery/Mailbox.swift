@@ -97,6 +97,15 @@ import Synchronization
     }
 }
 
+/// Runs work on one actor, in the order in which it was queued, until it is cancelled.
+@usableFromInline typealias ActorQueue = Mailbox<Job>
+
+extension ActorQueue {
+    func enqueue(on actor: any Actor, _ work: @escaping () -> Void) {
+        if post(Job(work)) { startTask(on: actor) { self.drain { $0.body() } } }
+    }
+}
+
 /// Numbers the batches of all mailboxes.
 @usableFromInline enum Batch {
     private static let lastIssued = Atomic<UInt>(0)
