@@ -109,10 +109,7 @@ import Synchronization
 
     /// For an override in a generic class, where `super` would look up a type at each call.
     final func callRequestHandler(with added: Subscribers.Demand) {
-        lock.lock()
-        let handler = requestHandler
-        lock.unlock()
-        handler?.body(self, added)
+        lock.withLock { requestHandler }?.body(self, added)
     }
 
     /// Keeps the upstreams' windows. It runs behind the gate, at the end of a drain.
@@ -302,9 +299,6 @@ import Synchronization
         phase = .over
         discardState()
         perform(self, .discard)
-        lock.lock()
-        let listeners = (requestHandler.take(), forwardingInlet.take())
-        lock.unlock()
-        release(listeners)
+        release(lock.withLock { (requestHandler.take(), forwardingInlet.take()) })
     }
 }

@@ -35,17 +35,11 @@
     // MARK: From any thread
 
     /// Publishes `value` now, or once it is requested.
-    @inlinable @inline(__always) final func send(_ value: Output) {
-        let ownsGate = gate.enter()
-        emit(value)
-        endTurn(ownsGate: ownsGate)
-    }
+    @inlinable @inline(__always) final func send(_ value: Output) { withTurn { emit(value) } }
 
     /// Publishes `value` for an upstream that is asked for what the subscriber asks for, so no demand is given back.
     @inlinable @inline(__always) final func forward(_ value: Output, from inlet: Inlet) -> Subscribers.Demand {
-        let ownsGate = gate.enter()
-        emit(value, from: inlet)
-        endTurn(ownsGate: ownsGate)
+        withTurn { emit(value, from: inlet) }
         return .none
     }
 

@@ -19,7 +19,7 @@ import Synchronization
 
     @inlinable init() {}
 
-    @inlinable @inline(__always) func withLock<Result, Failure>(_ body: () throws(Failure) -> Result) throws(Failure)
+    @_transparent @usableFromInline func withLock<Result, Failure>(_ body: () throws(Failure) -> Result) throws(Failure)
         -> Result
     {
         lock()

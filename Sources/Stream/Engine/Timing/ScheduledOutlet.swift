@@ -32,11 +32,7 @@
 
     /// Delivers `event` on the scheduler, in order.
     @inlinable @inline(__always) func post(_ event: Event, through mailbox: Mailbox<Event>) {
-        if mailbox.post(event) { scheduleDrain(of: mailbox) }
-    }
-
-    @inlinable func scheduleDrain(of mailbox: Mailbox<Event>) {
-        schedule { mailbox.drain(inTurnsOf: self) { self.emit($0) } }
+        if mailbox.post(event) { schedule { mailbox.drain(inTurnsOf: self) { self.emit($0) } } }
     }
 
     /// Call it inside a turn.

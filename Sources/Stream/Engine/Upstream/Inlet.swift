@@ -77,13 +77,10 @@ import Synchronization
         requested += demand
         let total = requested
         phase.store(.attached, ordering: .relaxed)
-        if let mark = sentMark {
-            startProbing(link)
-            lock.unlock()
-            link.mark(mark)
-        } else {
-            lock.unlock()
-        }
+        let mark = sentMark
+        if mark != nil { startProbing(link) }
+        lock.unlock()
+        if let mark { link.mark(mark) }
         if total != .none { link.request(total) }
         return true
     }

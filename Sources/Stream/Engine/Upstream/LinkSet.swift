@@ -41,10 +41,7 @@ import Synchronization
 
     /// Like `addInlet(.end)`. An inner publisher that ends before the next one comes leaves its inlet to that one.
     @usableFromInline final func addInnerInlet() -> Inlet {
-        lock.lock()
-        let isSpare = isKnownUniquelyReferenced(&newest) && newest?.reopen() == true
-        let spare = isSpare ? newest : nil
-        lock.unlock()
+        let spare = lock.withLock { isKnownUniquelyReferenced(&newest) && newest?.reopen() == true ? newest : nil }
         return spare.map { own($0, as: Inlet.self) } ?? addInlet(.end)
     }
 
@@ -55,14 +52,10 @@ import Synchronization
             lock.unlock()
             return link.cancel()
         }
-        if let previous = exchange(&newest, with: link) {
-            let dropped = previous.isOver ? nil : older.append(previous) { $0.isOver }
-            lock.unlock()
-            release(previous)
-            release(dropped)
-        } else {
-            lock.unlock()
-        }
+        let previous = exchange(&newest, with: link)
+        let dropped = previous.flatMap { $0.isOver ? nil : older.append($0) { $0.isOver } }
+        lock.unlock()
+        release((previous, dropped))
         if let mark { link.mark(mark) }
     }
 

@@ -42,12 +42,7 @@ import Synchronization
         passMark()
     }
 
-    @usableFromInline override func discardState() {
-        lock.lock()
-        let starts = upcoming.take()
-        lock.unlock()
-        release(starts)
-    }
+    @usableFromInline override func discardState() { release(lock.withLock { upcoming.take() }) }
 
     /// As in Combine, the inner publisher hears of a cancel before the outer one.
     @usableFromInline override func cancelFirst() { cancelCurrent() }
@@ -61,10 +56,7 @@ import Synchronization
 
     /// Cancels the current upstream. Returns whether one was running.
     @discardableResult @inlinable func cancelCurrent() -> Bool {
-        lock.lock()
-        let inlet = current.take()
-        lock.unlock()
-        return inlet?.close(cancelling: true) == true
+        lock.withLock { current.take() }?.close(cancelling: true) == true
     }
 
     /// Follows `upstream` in place of the current one, and gives it the unmet demand.
