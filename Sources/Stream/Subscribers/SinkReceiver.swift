@@ -90,15 +90,11 @@ final class SinkReceiver<Input, Failure: Error>: Receiver<Input, Failure>, Subsc
     @usableFromInline var isOver: Bool { uses.load(ordering: .relaxed) < 0 }
 
     @usableFromInline func cancel() {
-        guard probe.actor != nil else { return stop() }
-        // Queued values are dropped, which their source must not take for lost work.
-        Cancellation.asOneStep { stop() }
-    }
-
-    @inline(__always) private func stop() {
-        silence()
-        closeQueue()
-        detach(cancelling: true)?.cancel()
+        Cancellation.travel {
+            silence()
+            closeQueue()
+            detach(cancelling: true)?.cancel()
+        }
     }
 
     @usableFromInline @inline(__always) func detach(cancelling: Bool) -> Link? {

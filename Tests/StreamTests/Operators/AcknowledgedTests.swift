@@ -103,6 +103,78 @@ import Testing
         #expect(commits.value == [0])
     }
 
+    @Test func whatTheSubscriberLetsGoOfInItsCancelIsNotReported() {
+        acknowledged(ints(0...), limit: 3).sink { _ in
+        } receiveValue: { [held = Locked<[Delivery<Int>]>([])] in
+            held.append($0)
+        }.cancel()
+        let held = Locked<[Delivery<Int>]>([])
+        acknowledged(ints(0...), limit: 3)
+            .handleEvents(receiveOutput: { held.append($0) }, receiveCancel: { held.exchange([]) })
+            .map(\.value).record().cancel()
+        #expect(forgotten.value == [] && held.value.isEmpty)
+    }
+
+    enum Shutdown: CaseIterable { case sink, actor, queue, task, trigger }
+
+    @Test(arguments: Shutdown.allCases) func whatMeetsACancelFromAnotherThreadIsNotReported(way: Shutdown) async {
+        for _ in 0..<40 {
+            let (source, trigger) = (PassthroughSubject<Int, Boom>(), PassthroughSubject<Void, Never>())
+            let (deliveries, handled, isOver) = (acknowledged(source, limit: 100), Locked(0), Locked(false))
+            let handle: @Sendable (Delivery<Int>) -> Void = { delivery in
+                delivery.acknowledge()
+                handled.increment()
+            }
+            let steps =
+                switch way {
+                case .sink, .actor: deliveries
+                case .queue: deliveries.receive(on: DispatchQueue(label: "test")).eraseToAnyPublisher()
+                case .task: deliveries.asyncMap { $0 }.eraseToAnyPublisher()
+                case .trigger: deliveries.prefix(untilOutputFrom: trigger).eraseToAnyPublisher()
+                }
+            let token = Locked(
+                way == .actor
+                    ? steps.sink { _ in
+                    } receiveValue: { @MainActor in
+                        handle($0)
+                    }
+                    : steps.sink { _ in
+                    } receiveValue: {
+                        handle($0)
+                    })
+            await onThreads(2) { thread in
+                if thread == 0 {
+                    for value in 0..<5000 where !isOver.value { source.send(value) }
+                    return isOver.withLock { $0 = true }
+                }
+                while handled.value < 200, !isOver.value { sched_yield() }
+                if way == .trigger { trigger.send() } else { token.value.cancel() }
+                isOver.exchange(true)
+            }
+        }
+        #expect(forgotten.value == [])
+    }
+
+    @Test func aCancelThatIsStuckElsewhereHidesNoLoss() async {
+        let (hasBegun, mayEnd) = (DispatchSemaphore(value: 0), DispatchSemaphore(value: 0))
+        let source = PassthroughSubject<Int, Boom>()
+        let lossy = acknowledged(source, limit: 3).filter { _ in false }.record()
+        await onThreads(2) { thread in
+            if thread == 0 {
+                PassthroughSubject<Int, Never>().handleEvents(receiveCancel: {
+                    hasBegun.signal()
+                    mayEnd.wait()
+                }).record().cancel()
+            } else {
+                hasBegun.wait()
+                for value in 0..<3 { source.send(value) }
+                #expect(forgotten.value == [0, 1, 2])
+                mayEnd.signal()
+            }
+        }
+        lossy.cancel()
+    }
+
     @Test func acknowledgingAfterACancelStillCommits() {
         let recorder = acknowledged(ints(0...), limit: 2).record()
         recorder.cancel()

@@ -172,9 +172,11 @@ import Synchronization
     }
 
     @usableFromInline override final func cancel() {
-        guard demand.close() else { return }
-        stopLinks()
-        resume()
+        Cancellation.travel {
+            guard demand.close() else { return }
+            stopLinks()
+            resume()
+        }
     }
 
     @usableFromInline override final func giveBack() { if gate.isHeldByCurrentThread { isRefusing = true } }

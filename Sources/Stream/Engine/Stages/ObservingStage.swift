@@ -27,8 +27,10 @@
     }
 
     @usableFromInline override func cancel() {
-        lock.withLock { hooks.take() }?.onCancel?.body()
-        super.cancel()
+        Cancellation.travel {
+            lock.withLock { hooks.take() }?.onCancel?.body()
+            super.cancel()
+        }
     }
 
     @inlinable func report(_ demand: Subscribers.Demand) { if reportsRequests { callHook(with: demand) } }

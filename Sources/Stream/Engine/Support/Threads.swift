@@ -9,7 +9,7 @@
         "Stream needs the C library of Apple's platforms, glibc or musl. Android, Windows and Wasm are not supported.")
 #endif
 
-/// The system's mutex and condition variable: the one place where Stream puts a thread to sleep.
+/// The system's mutex and condition variable, on which a thread sleeps until another wakes it.
 ///
 /// The pointers never change, and the system guards what they point to.
 final class Condition: @unchecked Sendable {
@@ -80,6 +80,8 @@ struct ThreadLocalWord {
     #endif
     return Int64(time.tv_sec) &* 1_000_000_000 &+ Int64(time.tv_nsec)
 }
+
+func sleepBriefly() { usleep(100) }
 
 /// In one call, so that the lines of several threads do not mix.
 func writeToStandardError(_ text: String) { _ = write(STDERR_FILENO, text, text.utf8.count) }

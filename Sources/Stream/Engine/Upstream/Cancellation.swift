@@ -1,6 +1,6 @@
 import Synchronization
 
-/// Makes the cancel of several links one step, for those that must not see it half done.
+/// Makes a cancel one step, for those that must not see it half done.
 enum Cancellation {
     /// Cancelling the slow branch of a `broadcast` sets the source free for the other branch, which is about to be
     /// cancelled too. An endless source would never let that happen, so it is told only after the last of them.
@@ -9,12 +9,27 @@ enum Cancellation {
     static let checks = Postponement()
 
     private static let isWatched = Atomic(false)
+    private static let travelling = Atomic(0)
+
+    /// Whether any thread is inside `travel`.
+    static var isTravelling: Bool { travelling.load(ordering: .sequentiallyConsistent) > 0 }
 
     /// Call it when making something that will postpone jobs. Until then, a cancel pays for none of this.
     static func watch() { isWatched.store(true, ordering: .relaxed) }
 
+    /// For a cancel that has values dropped before their source has heard of it.
+    @inline(__always) static func travel<Result>(_ cancel: () -> Result) -> Result {
+        guard isWatched.load(ordering: .relaxed) else { return cancel() }
+        return checks.during {
+            travelling.add(1, ordering: .sequentiallyConsistent)
+            defer { travelling.subtract(1, ordering: .sequentiallyConsistent) }
+            return cancel()
+        }
+    }
+
+    /// For the cancel of several links.
     @inline(__always) static func asOneStep(_ cancelAll: () -> Void) {
-        isWatched.load(ordering: .relaxed) ? checks.during { sharedSources.during(cancelAll) } : cancelAll()
+        isWatched.load(ordering: .relaxed) ? travel { sharedSources.during(cancelAll) } : cancelAll()
     }
 }
 
@@ -28,14 +43,14 @@ struct Postponement: @unchecked Sendable {
     private let state = ThreadLocalWord()
     private let jobs = Locked<[UInt: [Job]]>([:])
 
-    func during(_ body: () -> Void) {
+    func during<Result>(_ body: () -> Result) -> Result {
         guard state.value == Self.idle else { return body() }
         state.value = Self.underWay
-        body()
+        let result = body()
         let hasJobs = state.value == Self.hasJobs
         state.value = Self.idle
-        guard hasJobs else { return }
-        for job in jobs.withLock({ $0.removeValue(forKey: currentThread()) }) ?? [] { job.body() }
+        if hasJobs { for job in jobs.withLock({ $0.removeValue(forKey: currentThread()) }) ?? [] { job.body() } }
+        return result
     }
 
     /// Runs `job` now, or when this thread comes out of `during`.

@@ -122,7 +122,10 @@ import Synchronization
 
     /// Returns false if the inlet was closed already.
     @discardableResult @usableFromInline @inline(__always) final func close(cancelling: Bool) -> Bool {
-        guard !isClosed else { return false }
+        !isClosed && (cancelling ? Cancellation.travel { detach(cancelling: true) } : detach(cancelling: false))
+    }
+
+    @inline(__always) private func detach(cancelling: Bool) -> Bool {
         lock.lock()
         let previous = phase.load(ordering: .relaxed)
         phase.store(.closed, ordering: .relaxed)

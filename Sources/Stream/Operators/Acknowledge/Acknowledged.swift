@@ -1,3 +1,5 @@
+import Synchronization
+
 extension Publisher {
     /// Publishes each value as a `Delivery`, and commits those that have been acknowledged without a gap.
     ///
@@ -58,6 +60,8 @@ extension Publisher {
     @usableFromInline @exclusivity(unchecked) var isCommitting: Bool
     /// A value counts until its commit has returned.
     @usableFromInline let inFlight: Tally
+    /// Whether a receipt has been lost, after which the stream can only stall or end.
+    @usableFromInline let hasLost: Atomic<Bool>
 
     @inlinable init(
         limit: Int, of lane: Junction, commit: @escaping (Value) -> Void, onUnacknowledged: ((Value) -> Void)?
@@ -65,6 +69,7 @@ extension Publisher {
         (self.limit, self.lane, self.commit, self.onUnacknowledged) = (limit, lane, commit, onUnacknowledged)
         lock = Lock()
         inFlight = Tally()
+        hasLost = Atomic(false)
         (entries, oldest, isCommitting) = (RingBuffer(), 0, false)
         super.init { own($0, as: Ledger.self).sign($1) }
     }
@@ -90,7 +95,19 @@ extension Publisher {
 
     @usableFromInline override func didLose(_ number: Int) {
         // What a cancel or a failure discards on its way here was not forgotten.
-        Cancellation.checks.run(Job { if !self.lane.isClosed { self.report(number) } })
+        Cancellation.checks.run(Job { if self.staysLive() { self.report(number) } })
+    }
+
+    /// Waits for the cancels that other threads have under way, since one of them may be about to arrive.
+    ///
+    /// They run user code, which may be waiting for this thread, so it gives up after a second. Only the first loss waits.
+    private func staysLive() -> Bool {
+        let deadline = coarseUptime() + 1_000_000_000
+        while !lane.isClosed, !hasLost.load(ordering: .relaxed), Cancellation.isTravelling, coarseUptime() < deadline {
+            sleepBriefly()
+        }
+        hasLost.store(true, ordering: .relaxed)
+        return !lane.isClosed
     }
 
     @inlinable @inline(__always) func sign(_ number: Int) {
