@@ -90,11 +90,11 @@ final class SinkReceiver<Input, Failure: Error>: Receiver<Input, Failure>, Subsc
     @usableFromInline var isOver: Bool { uses.load(ordering: .relaxed) < 0 }
 
     @usableFromInline func cancel() {
-        Cancellation.travel {
-            silence()
-            closeQueue()
-            detach(cancelling: true)?.cancel()
-        }
+        let hasDeparted = Cancellation.depart()
+        defer { if hasDeparted { Cancellation.arrive() } }
+        silence()
+        closeQueue()
+        detach(cancelling: true)?.cancel()
     }
 
     @usableFromInline @inline(__always) func detach(cancelling: Bool) -> Link? {

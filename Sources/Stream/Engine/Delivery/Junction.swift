@@ -172,11 +172,11 @@ import Synchronization
     }
 
     @usableFromInline override final func cancel() {
-        Cancellation.travel {
-            guard demand.close() else { return }
-            stopLinks()
-            resume()
-        }
+        let hasDeparted = Cancellation.depart()
+        defer { if hasDeparted { Cancellation.arrive() } }
+        guard demand.close() else { return }
+        stopLinks()
+        resume()
     }
 
     @usableFromInline override final func giveBack() { if gate.isHeldByCurrentThread { isRefusing = true } }

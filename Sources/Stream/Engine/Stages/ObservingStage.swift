@@ -27,10 +27,10 @@
     }
 
     @usableFromInline override func cancel() {
-        Cancellation.travel {
-            lock.withLock { hooks.take() }?.onCancel?.body()
-            super.cancel()
-        }
+        let hasDeparted = Cancellation.depart()
+        defer { if hasDeparted { Cancellation.arrive() } }
+        lock.withLock { hooks.take() }?.onCancel?.body()
+        super.cancel()
     }
 
     @inlinable func report(_ demand: Subscribers.Demand) { if reportsRequests { callHook(with: demand) } }

@@ -11,25 +11,32 @@ enum Cancellation {
     private static let isWatched = Atomic(false)
     private static let travelling = Atomic(0)
 
-    /// Whether any thread is inside `travel`.
+    /// Whether any thread has a cancel that has departed and not arrived.
     static var isTravelling: Bool { travelling.load(ordering: .sequentiallyConsistent) > 0 }
 
     /// Call it when making something that will postpone jobs. Until then, a cancel pays for none of this.
     static func watch() { isWatched.store(true, ordering: .relaxed) }
 
-    /// For a cancel that has values dropped before their source has heard of it.
-    @inline(__always) static func travel<Result>(_ cancel: () -> Result) -> Result {
-        guard isWatched.load(ordering: .relaxed) else { return cancel() }
-        return checks.during {
-            travelling.add(1, ordering: .sequentiallyConsistent)
-            defer { travelling.subtract(1, ordering: .sequentiallyConsistent) }
-            return cancel()
-        }
+    /// Starts a cancel that has values dropped before their source has heard of it. Call `arrive` if it returns true.
+    ///
+    /// It takes no closure, whose frames would halve how deep a pipeline may be.
+    @inline(__always) static func depart() -> Bool {
+        guard isWatched.load(ordering: .relaxed), checks.begin() else { return false }
+        travelling.add(1, ordering: .sequentiallyConsistent)
+        return true
+    }
+
+    static func arrive() {
+        travelling.subtract(1, ordering: .sequentiallyConsistent)
+        checks.end()
     }
 
     /// For the cancel of several links.
     @inline(__always) static func asOneStep(_ cancelAll: () -> Void) {
-        isWatched.load(ordering: .relaxed) ? travel { sharedSources.during(cancelAll) } : cancelAll()
+        let (hasDeparted, isOutermost) = (depart(), isWatched.load(ordering: .relaxed) && sharedSources.begin())
+        cancelAll()
+        if isOutermost { sharedSources.end() }
+        if hasDeparted { arrive() }
     }
 }
 
@@ -43,17 +50,20 @@ struct Postponement: @unchecked Sendable {
     private let state = ThreadLocalWord()
     private let jobs = Locked<[UInt: [Job]]>([:])
 
-    func during<Result>(_ body: () -> Result) -> Result {
-        guard state.value == Self.idle else { return body() }
+    /// Call `end` if it returns true, which it does unless this thread has begun already.
+    func begin() -> Bool {
+        guard state.value == Self.idle else { return false }
         state.value = Self.underWay
-        let result = body()
+        return true
+    }
+
+    func end() {
         let hasJobs = state.value == Self.hasJobs
         state.value = Self.idle
         if hasJobs { for job in jobs.withLock({ $0.removeValue(forKey: currentThread()) }) ?? [] { job.body() } }
-        return result
     }
 
-    /// Runs `job` now, or when this thread comes out of `during`.
+    /// Runs `job` now, or at the `end` of what this thread has begun.
     func run(_ job: Job) {
         guard state.value != Self.idle else { return job.body() }
         state.value = Self.hasJobs

@@ -122,10 +122,9 @@ import Synchronization
 
     /// Returns false if the inlet was closed already.
     @discardableResult @usableFromInline @inline(__always) final func close(cancelling: Bool) -> Bool {
-        !isClosed && (cancelling ? Cancellation.travel { detach(cancelling: true) } : detach(cancelling: false))
-    }
-
-    @inline(__always) private func detach(cancelling: Bool) -> Bool {
+        guard !isClosed else { return false }
+        let hasDeparted = cancelling && Cancellation.depart()
+        defer { if hasDeparted { Cancellation.arrive() } }
         lock.lock()
         let previous = phase.load(ordering: .relaxed)
         phase.store(.closed, ordering: .relaxed)
