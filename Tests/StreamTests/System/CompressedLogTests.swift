@@ -52,7 +52,7 @@ import Testing
         log.append("a\n")
         log.setTime(0)
         let position = try lastPosition()
-        // A new file with the old one's inode would pass for it after a truncation, and continue the last line.
+        // A file that is made within the same tick, with the old one's inode, would pass for it after a truncation.
         let original = open(log.path, O_RDONLY)
         turn(to: many.joined(separator: "\n"), at: 10)
         turn(to: "z\n", at: 20)
@@ -62,6 +62,40 @@ import Testing
         for index in [0, 5000, 8999, 9000] {
             #expect(texts(follow(from: try saved(lines.values[index]))) == Array((many + ["z"])[(index + 1)...]))
         }
+    }
+
+    /// The position is given the new file's inode, as ext4 would have it, and an earlier birth, since that clock is coarse.
+    @Test(arguments: [false, true]) func aLastLineWithNoEndingStaysApartWhenItsInodeIsUsedAgain(compresses: Bool) throws
+    {
+        log.append("a\n")
+        log.setTime(0)
+        var keys = try #require(
+            JSONSerialization.jsonObject(with: JSONEncoder().encode(lastPosition())) as? [String: Any])
+        for (round, text) in ["b", "c"].enumerated() {
+            log.append(text)
+            log.setTime(round + 1)
+            log.copyAside()
+            log.setTime(round + 1, suffix: ".1")
+            unlink(log.path)
+            if compresses { log.compress(".1") }
+        }
+        log.append("")
+        (keys["inode"], keys["birth"]) = (log.inode, try #require(keys["birth"] as? Int) - 1_000_000_000)
+        let position = try JSONDecoder().decode(
+            FileTailPublisher.Position.self, from: JSONSerialization.data(withJSONObject: keys))
+        let lines = follow(from: position)
+        log.append("d\n")
+        #expect(texts(lines, after: 20).sorted() == ["b", "c", "d"])
+    }
+
+    @Test func aLineThatATruncationCutsGoesOnFromTheArchive() throws {
+        log.append("a\nha")
+        let all = try texts(stopping: true) {
+            log.copyAndTruncate()
+            log.compress(".1")
+            log.append("lf\n")
+        }
+        #expect(all == ["a", "half"])
     }
 
     @Test func aPositionWithoutATimeFindsItsArchive() throws {

@@ -16,6 +16,8 @@ struct Bookmark: Codable, Hashable {
     }
 
     let inode: UInt64
+    /// When the file was made, which tells it from a later one that is given its inode.
+    var birth: Int64?
     var head: Head?
     /// The digest of the first line's text, which format 1 has in place of `head`.
     var firstLine: UInt32?

@@ -76,7 +76,7 @@ struct LogFiles {
         guard let situation = try situation(in: folder) else { return false }
         let inspector = FileInspector(entries.map { ($0.mark, $0.reader) }, live: try? live.get()?.file, settings)
         let plan = ReadingPlan(situation, evidence: inspector.evidence)
-        guard try inspector.isSound(), let hasMoved = try adopt(plan, live: situation.live, now: now) else {
+        guard try inspector.isSound(), let hasMoved = try adopt(plan, for: situation, now: now) else {
             return false
         }
         if case .failure(.notAFile(let path)) = live { throw .notAFile(path: path) }
@@ -134,13 +134,15 @@ struct LogFiles {
         historyEnd = historyEnd ?? others.map(\.status.modified).max() ?? .min
         return ReadingPlan.Situation(
             live: live.map { ReadingPlan.File(path: settings.path, name: nil, status: $0) }, others: others,
-            known: known, occasion: occasion, horizon: horizon, lastChange: lastChange, historyEnd: historyEnd)
+            known: known, occasion: occasion, horizon: horizon, lastChange: lastChange, historyEnd: historyEnd,
+            liveBirth: sought.contains { $0 == live?.inode } ? (try? Descriptor(reading: settings.path))?.birth : nil)
     }
 
     /// Changes all or nothing. Returns whether a file has been opened, or nil if one is no longer where it was seen.
-    private mutating func adopt(_ plan: ReadingPlan, live: ReadingPlan.File?, now: SchedulerInstant) throws(Failure)
-        -> Bool?
+    private mutating func adopt(_ plan: ReadingPlan, for situation: ReadingPlan.Situation, now: SchedulerInstant)
+        throws(Failure) -> Bool?
     {
+        let live = situation.live
         var (kept, hasMoved) = (plan.passed.map { Entry(closedMark: Bookmark(passing: $0)) }, false)
         var liveEntry: Entry?
         for (var entry, place) in zip(entries, plan.places) {
@@ -149,7 +151,7 @@ struct LogFiles {
             if let file = place.file, mark.isPassed == nil, needsOpening(entry, at: place, isLive: file == live) {
                 guard let reader = try reader(for: entry, in: file, now: now) else { return nil }
                 (entry.reader, entry.isGone, hasMoved) = (reader, false, true)
-                if place != .at(file), mark.inode == live?.status.inode { entry.reader?.copiedFrom = mark.inode }
+                if place != .at(file), situation.isLive(mark) { entry.reader?.copiedFrom = mark.inode }
             } else if place == .gone {
                 guard entry.reader?.isTruncated == false else { continue }
                 entry.isGone = true

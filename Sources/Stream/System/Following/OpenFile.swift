@@ -6,6 +6,7 @@ struct OpenFile {
 
     let path: String
     let inode: UInt64
+    let birth: Int64?
     private let descriptor: Descriptor
     private let archive: GzipFile?
 
@@ -19,7 +20,7 @@ struct OpenFile {
             throw .unreadable(path: path, code: error.code)
         }
         guard status.isRegular else { throw .notAFile(path: path) }
-        (self.path, inode) = (path, status.inode)
+        (self.path, inode, birth) = (path, status.inode, descriptor.birth)
         archive = isGzip ? GzipFile(descriptor) : nil
     }
 

@@ -45,6 +45,13 @@ struct ReadingPlan {
         var lastChange: Int64?
         /// When the newest of the rotated files that were there at the start had last been changed.
         var historyEnd: Int64?
+        /// When the live file was made, if it has the inode of a closed file and the file system says.
+        var liveBirth: Int64?
+
+        /// Whether the live file is the marked one, and not a later file that has been given its inode.
+        func isLive(_ mark: Bookmark) -> Bool {
+            mark.inode == live?.status.inode && (mark.birth == nil || liveBirth == nil || mark.birth == liveBirth)
+        }
     }
 
     enum Likeness {
@@ -242,7 +249,7 @@ struct ReadingPlan {
         next = unread.first ?? live.flatMap { $0.status.size > 0 ? $0 : nil }
         if let last = unread.first, unread.count == 1, live != nil { mayBeCopyOfLive = evidence.isStartOfLive(last) }
         if let mark = anchor.map({ situation.known[$0].mark }), let inode = live?.status.inode {
-            isTruncatedInPlace = mark.inode == inode || mark.copiedFrom == inode
+            isTruncatedInPlace = situation.isLive(mark) || mark.copiedFrom == inode
         }
     }
 

@@ -35,7 +35,7 @@ struct TailedFile {
     /// How far its lines have been given.
     var mark: Bookmark {
         Bookmark(
-            inode: file.inode, head: headMark, start: lastLine.offset, end: lastLine.end,
+            inode: file.inode, birth: file.birth, head: headMark, start: lastLine.offset, end: lastLine.end,
             line: lastLine.firstLine?.digest ?? 0, isInLine: startsInLine ? true : nil, copiedFrom: copiedFrom)
     }
 
@@ -49,7 +49,8 @@ struct TailedFile {
     var endsInHalfLine: Bool { lines.isInLine }
 
     func context(earlier: [Bookmark], later: [Bookmark], horizon: Int64?, lastChange: Int64?) -> PositionContext {
-        let mark = Bookmark(inode: file.inode, head: headMark, start: 0, end: 0, copiedFrom: copiedFrom)
+        let mark = Bookmark(
+            inode: file.inode, birth: file.birth, head: headMark, start: 0, end: 0, copiedFrom: copiedFrom)
         return PositionContext(file: mark, earlier: earlier, later: later, horizon: horizon, lastChange: lastChange)
     }
 
