@@ -119,8 +119,8 @@ struct TimelinePicture {
     }
 
     private mutating func drawAxis() {
-        let glyphs: String = (0..<grid.columnCount).map { "M\(x($0)) \(bottom)v4" }.joined()
-        addPath("M\(x(0)) \(bottom)H\(x(grid.columnCount - 1))" + glyphs, width: 1)
+        let axisMarks = (0..<grid.columnCount).map { "M\(x($0)) \(bottom)v4" }.joined()
+        addPath("M\(x(0)) \(bottom)H\(x(grid.columnCount - 1))" + axisMarks, width: 1)
         let labelWidth: Int = 7 * ((0..<grid.columnCount).map { grid.time(at: $0).count }.max() ?? 0) + 12
         let step: Int = [1, 2, 5, 10, 20, 50].first { $0 * columnWidth >= labelWidth } ?? 100
         for column in stride(from: 0, to: grid.columnCount, by: step) {

@@ -2,7 +2,7 @@ import Foundation
 
 /// Folds each key's values into a window that ends `gap` after its last one. It is the state of `sessions(gap:time:key:…)`, as
 /// a value that can be saved.
-public struct KeyedSessions<Key: Hashable, Value, Result> {
+public struct KeyedSessions<Key: Hashable, Value, Result>: Windowing {
     @usableFromInline struct Session {
         @usableFromInline let start: Microseconds
         @usableFromInline var end: Microseconds
@@ -37,15 +37,14 @@ public struct KeyedSessions<Key: Hashable, Value, Result> {
     @inlinable public mutating func add(_ value: Value, at time: Date, key: Key, fold: (inout Result, Value) -> Void)
         -> [TimeWindow<Key, Result>]?
     {
-        order.admit(KeyedValue(key, value), at: time) ? settle(through: order.watermark, fold) : nil
+        settle(adding: value, at: time, key: key, fold)
     }
 
     /// Lets time go on without a value, and returns the windows that then close.
     @inlinable public mutating func advance(by duration: Duration, fold: (inout Result, Value) -> Void)
         -> [TimeWindow<Key, Result>]
     {
-        order.moveOn(by: duration)
-        return settle(through: order.watermark, fold)
+        settle(after: duration, fold)
     }
 
     /// Closes all the windows that are open, and returns them.
@@ -53,23 +52,14 @@ public struct KeyedSessions<Key: Hashable, Value, Result> {
         settle(through: .max, fold)
     }
 
-    @inlinable mutating func settle(through time: Microseconds, _ fold: (inout Result, Value) -> Void)
-        -> [TimeWindow<Key, Result>]
-    {
-        var closed: [TimeWindow<Key, Result>] = []
-        while let entry = order.waiting.pop(through: time) {
-            close(by: entry.time, into: &closed)
-            let (key, end, count) = (entry.value.key, entry.time + gap, sessions.count)
-            let new = Session(start: entry.time, result: initial)
-            sessions[key, default: new].extend(to: end) {
-                fold(&$0, entry.value.value)
-            }
-            guard sessions.count > count else { continue }
-            startedCount += 1
-            ends.insert(TimeHeap.Entry(time: end, serial: startedCount, value: key))
-        }
-        close(by: time, into: &closed)
-        return closed
+    @inlinable mutating func take(
+        _ value: KeyedValue<Key, Value>, at time: Microseconds, _ fold: (inout Result, Value) -> Void
+    ) {
+        let (end, count, new) = (time + gap, sessions.count, Session(start: time, result: initial))
+        sessions[value.key, default: new].extend(to: end) { fold(&$0, value.value) }
+        guard sessions.count > count else { return }
+        startedCount += 1
+        ends.insert(TimeHeap.Entry(time: end, serial: startedCount, value: value.key))
     }
 
     @inlinable mutating func close(by time: Microseconds, into closed: inout [TimeWindow<Key, Result>]) {

@@ -4,7 +4,7 @@ import Foundation
 /// that can be saved.
 ///
 /// Windows count from 1970, and close once the newest time is `lateness` past their end.
-public struct KeyedWindows<Key: Hashable, Value, Result> {
+public struct KeyedWindows<Key: Hashable, Value, Result>: Windowing {
     /// The windows of all keys that have one start.
     @usableFromInline struct Pane {
         @usableFromInline let start: Microseconds
@@ -43,15 +43,14 @@ public struct KeyedWindows<Key: Hashable, Value, Result> {
     @inlinable public mutating func add(_ value: Value, at time: Date, key: Key, fold: (inout Result, Value) -> Void)
         -> [TimeWindow<Key, Result>]?
     {
-        order.admit(KeyedValue(key, value), at: time) ? settle(through: order.watermark, fold) : nil
+        settle(adding: value, at: time, key: key, fold)
     }
 
     /// Lets time go on without a value, and returns the windows that then close.
     @inlinable public mutating func advance(by duration: Duration, fold: (inout Result, Value) -> Void)
         -> [TimeWindow<Key, Result>]
     {
-        order.moveOn(by: duration)
-        return settle(through: order.watermark, fold)
+        settle(after: duration, fold)
     }
 
     /// Closes all the windows that are open, and returns them.
@@ -59,24 +58,16 @@ public struct KeyedWindows<Key: Hashable, Value, Result> {
         settle(through: .max, fold)
     }
 
-    @inlinable mutating func settle(through time: Microseconds, _ fold: (inout Result, Value) -> Void)
-        -> [TimeWindow<Key, Result>]
-    {
-        var closed: [TimeWindow<Key, Result>] = []
-        while let entry = order.waiting.pop(through: time) {
-            close(by: entry.time, into: &closed)
-            // Values come in order here, so every pane that is still open takes this one.
-            var start = panes.last.map { $0.start + interval } ?? firstStart(after: entry.time - span)
-            while start <= entry.time {
-                panes.append(Pane(start: start))
-                start += interval
-            }
-            for index in panes.indices {
-                panes[index].update(entry.value.key, from: initial) { fold(&$0, entry.value.value) }
-            }
+    @inlinable mutating func take(
+        _ value: KeyedValue<Key, Value>, at time: Microseconds, _ fold: (inout Result, Value) -> Void
+    ) {
+        // Values come in order, so every pane that is still open takes this one.
+        var start = panes.last.map { $0.start + interval } ?? firstStart(after: time - span)
+        while start <= time {
+            panes.append(Pane(start: start))
+            start += interval
         }
-        close(by: time, into: &closed)
-        return closed
+        for index in panes.indices { panes[index].update(value.key, from: initial) { fold(&$0, value.value) } }
     }
 
     @inlinable func firstStart(after time: Microseconds) -> Microseconds {

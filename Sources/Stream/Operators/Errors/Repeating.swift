@@ -7,22 +7,8 @@ extension Publisher {
     where Output: Sendable {
         AnyPublisher(attach: { subscriber in
             let switcher = Switcher("repeating", receiver: subscriber.receiver)
-            run(with: switcher, backoff: Backoff(policy, on: .standard(), endingWith: switcher))
+            Backoff(policy, on: AnyScheduler.standard(), endingWith: switcher)
+                .follow(self, with: switcher, repeatsAfter: { $0.error == nil }, onRetry: nil)
         })
-    }
-
-    @inlinable func run(with switcher: Switcher<Output, Failure>, backoff: Backoff<AnyScheduler>) {
-        let counted = Publishers.Map(
-            upstream: self,
-            transform: assumingSendable { value in
-                backoff.failures.inARow = 0
-                return value
-            })
-        switcher.follow(counted) { completion in
-            guard completion.error == nil, let (_, delay) = backoff.nextRetry(after: nil) else {
-                return switcher.send(completion: completion)
-            }
-            backoff.wait(for: delay) { switcher.restart { run(with: $0, backoff: backoff) } }
-        }
     }
 }

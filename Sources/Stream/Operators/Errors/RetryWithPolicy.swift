@@ -42,55 +42,10 @@ extension StreamPublishers {
         /// Attaches `subscriber`.
         @inlinable public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             let switcher = Switcher("retry", receiver: .wrapping(subscriber))
-            let backoff = Backoff(policy, on: scheduler, endingWith: switcher)
-            attempt(with: switcher, backoff: backoff)
-        }
-
-        @inlinable func attempt(with switcher: Switcher<Output, Failure>, backoff: Backoff<Context>) {
-            let counted = Publishers.Map(
-                upstream: upstream,
-                transform: assumingSendable { value in
-                    backoff.failures.inARow = 0
-                    return value
-                })
-            switcher.follow(counted) { completion in
-                guard let error = completion.error, let (number, delay) = backoff.nextRetry(after: error) else {
-                    return switcher.send(completion: completion)
-                }
-                onRetry?(error, number, delay)
-                backoff.wait(for: delay) { switcher.restart { attempt(with: $0, backoff: backoff) } }
-            }
+            Backoff(policy, on: scheduler, endingWith: switcher)
+                .follow(upstream, with: switcher, repeatsAfter: { $0.error != nil }, onRetry: onRetry)
         }
     }
 }
 
 extension StreamPublishers.RetryWithPolicy: Sendable where Upstream: Sendable, Context: Sendable {}
-
-/// The waits of one subscription. Its attempts come one after another, so only the alarm's action needs a lock.
-@usableFromInline final class Backoff<Context: Scheduler> {
-    @usableFromInline @exclusivity(unchecked) var failures = RetryPolicy.Failures()
-    private let policy: RetryPolicy
-    private let scheduler: Context
-    private let retry = Locked<Job?>(nil)
-    private let alarm: Alarm<Context>
-
-    @usableFromInline init(_ policy: RetryPolicy, on scheduler: Context, endingWith owner: LinkSet) {
-        self.policy = policy
-        self.scheduler = scheduler
-        alarm = Alarm(on: scheduler, endingWith: owner) { [retry] _, _ in retry.exchange(nil)?.body() }
-        owner.describe { [retry] in Status(nil, retry.withLock { $0 == nil } ? nil : "waits to retry") }
-        owner.onClose { [retry] in retry.exchange(nil) }
-    }
-
-    /// Returns nil if the policy gives up.
-    @usableFromInline func nextRetry(after error: (any Error)?) -> (number: Int, delay: Duration)? {
-        policy.delay(after: error, counting: &failures).map { (failures.inAll, Duration(clampingSeconds: $0)) }
-    }
-
-    @usableFromInline func wait(for delay: Duration, then action: @escaping () -> Void) {
-        retry.exchange(Job(action))
-        alarm.ring(by: scheduler.now.advanced(by: delay.stride()))
-        // The job holds this object, and a cancel may have come just before it was stored.
-        if alarm.isOver { retry.exchange(nil) }
-    }
-}
