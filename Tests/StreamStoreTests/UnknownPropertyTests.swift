@@ -136,6 +136,48 @@ import Testing
         }
     }
 
+    @Test func clearingManyRowsKeepsWhatSomeOfThemHaveBesides() async throws {
+        let store = try folder.open(Card.self)
+        try await store.write { for id in 1...9 { try $0.save(Card(id: id, note: "a")) } }
+        try rawConnection(folder.file).run(#"UPDATE entity_1 SET body = '{"id":9,"note":"a","old":1}' WHERE id = 9"#)
+        try await store.write { for id in 1...9 { try $0.save(Card(id: id)) } }
+        let bodies = try rawConnection(folder.file).rows("SELECT body FROM entity_1 ORDER BY id") { $0.text(0) }
+        #expect(bodies == (1...8).map { #"{"id":\#($0)}"# } + [#"{"id":9,"old":1}"#])
+    }
+
+    @Test func aKeyThatOneKindKnowsIsKeptForAKindThatDoesNot() throws {
+        enum Block: Entity {
+            case text(String?)
+            case divider
+
+            private enum Keys: CodingKey {
+                case kind, label
+            }
+
+            var id: Int { 1 }
+
+            init(from decoder: any Decoder) throws {
+                let keys = try decoder.container(keyedBy: Keys.self)
+                let isText = try keys.decode(String.self, forKey: .kind) == "text"
+                self = isText ? .text(try keys.decodeIfPresent(String.self, forKey: .label)) : .divider
+            }
+
+            func encode(to encoder: any Encoder) throws {
+                var keys = encoder.container(keyedBy: Keys.self)
+                try keys.encode(self == .divider ? "divider" : "text", forKey: .kind)
+                if case .text(let label) = self { try keys.encodeIfPresent(label, forKey: .label) }
+            }
+        }
+        let coder = RowCoder(source: "")
+        func keepsLabel(_ block: Block, kind: String) throws -> Bool {
+            let stored = Data(#"{"kind":"\#(kind)","label":"a"}"#.utf8)
+            let body = try coder.body(coder.body(of: block), keepingUnknownPropertiesOf: stored, as: Block.self)
+            return try coder.propertyNames(ofObject: body).contains("label")
+        }
+        for _ in 0..<3 { #expect(try !keepsLabel(.text(nil), kind: "text")) }
+        #expect(try keepsLabel(.divider, kind: "divider"))
+    }
+
     @Test func aConversionDropsThem() async throws {
         try await open(Card(), storedAs: #"{"id":1,"old":1}"#).write { try $0.convert(Card.self) { $0 } }
         #expect(try storedBody() == #"{"id":1}"#)

@@ -7,6 +7,9 @@ final class RowCoder {
         init(from _: any Decoder) {}
     }
 
+    /// What earlier saves have shown about the edits that take keys out of a body.
+    var edits: [Edit: Edit.Finding] = [:]
+
     private let source: String
     private let decoder = JSONDecoder()
     private lazy var encoder: JSONEncoder = Self.makeEncoder(formatting: .withoutEscapingSlashes)
@@ -89,10 +92,14 @@ final class RowCoder {
     /// The keys of the JSON object that is a row's body.
     func propertyNames(of type: (some Entity).Type, in row: Statement) throws -> [String] {
         do {
-            return Array(try decoder.decode([String: Unread].self, from: row.data(1)).keys)
+            return try propertyNames(ofObject: row.data(1))
         } catch {
             throw undecodable(row, of: type, error, remedy: "")
         }
+    }
+
+    func propertyNames(ofObject json: Data) throws -> [String] {
+        Array(try decoder.decode([String: Unread].self, from: json).keys)
     }
 
     /// The JSON of an object with one property.

@@ -5,14 +5,32 @@ import Foundation
 // setting it to nil still clears it.
 
 extension RowCoder {
+    /// A change in a body's keys. Saves often make the same one to many rows, which need not each take the trip.
+    struct Edit: Hashable {
+        enum Finding {
+            case seenOnce, harmless, dependsOnRow
+        }
+
+        let type: ObjectIdentifier
+        /// A digest of the keys that go, less that of those that come.
+        let difference: UInt64
+    }
+
+    /// A dictionary's keys may make each row's edit a new one.
+    private static let editLimit: Int = 256
+
     /// `new`, with the properties of `stored` that the type does not know, at any depth.
     func body<Root: Entity>(_ new: Data, keepingUnknownPropertiesOf stored: Data, as type: Root.Type) -> Data {
-        guard !Self.hasEveryKey(of: stored, new) else { return new }
+        let shape = Self.shape(of: stored)
+        let edit = Edit(type: ObjectIdentifier(type), difference: shape &- Self.shape(of: new))
+        guard edit.difference != 0, edits[edit] != .harmless else { return new }
         // A row that does not decode is taken to know what is being saved, and no more.
-        let seen = (try? body(of: decode(type, from: stored))) ?? new
-        guard !Self.hasEveryKey(of: stored, seen), let old = JSONTree(stored), let known = JSONTree(seen),
-            let tree = JSONTree(new)
-        else { return new }
+        let seen = Self.hasEveryKey(of: stored, new) ? nil : (try? body(of: decode(type, from: stored))) ?? new
+        guard let seen, Self.shape(of: seen) != shape, !Self.hasEveryKey(of: stored, seen) else {
+            note(edit, isHarmless: (try? decode(type, from: stored)).map { !Self.hasVariants($0) } ?? false)
+            return new
+        }
+        guard let old = JSONTree(stored), let known = JSONTree(seen), let tree = JSONTree(new) else { return new }
         func merged(keeping isKept: (JSONTree.Text) -> Bool) -> Data {
             Data(tree.keeping(old, beyond: known, where: isKept).text())
         }
@@ -31,12 +49,31 @@ extension RowCoder {
         return readsAsNew(rest) ? rest : new
     }
 
-    /// The quick test that settles most saves. In doubt, it is false.
+    /// Notes an edit that has lost nothing in one row. The question is worth its cost only for one that comes again.
+    private func note(_ edit: Edit, isHarmless: @autoclosure () -> Bool) {
+        switch edits[edit] {
+        case nil where edits.count < Self.editLimit: edits[edit] = .seenOnce
+        case .seenOnce: edits[edit] = isHarmless() ? .harmless : .dependsOnRow
+        default: break
+        }
+    }
+
+    /// Whether it holds a class or an enum with a payload, whose other kinds may not know the same keys.
+    private static func hasVariants(_ value: Any) -> Bool {
+        guard !(value is any FieldValue) else { return false }
+        let mirror = Mirror(reflecting: value)
+        if mirror.displayStyle == .class || mirror.displayStyle == .enum && !mirror.children.isEmpty { return true }
+        return mirror.children.contains { hasVariants($0.value) }
+    }
+
+    /// A digest of all the keys, in any order.
+    private static func shape(of json: Data) -> UInt64 {
+        var sum: UInt64 = 0
+        forEachKeyPath(in: json) { sum &+= $0 }
+        return sum
+    }
+
     private static func hasEveryKey(of stored: Data, _ new: Data) -> Bool {
-        var balance: UInt64 = 0
-        forEachKeyPath(in: stored) { balance &+= $0 }
-        forEachKeyPath(in: new) { balance &-= $0 }
-        if balance == 0 { return true }
         var missing: Set<UInt64> = []
         forEachKeyPath(in: stored) { missing.insert($0) }
         forEachKeyPath(in: new) { missing.remove($0) }

@@ -46,6 +46,12 @@ struct Word: Entity {
     static var fields: [Field<Word>] { [Field("key", \.key)] }
 }
 
+struct Reminder: Entity {
+    var id: Int
+    var text: String
+    var note: String?
+}
+
 struct Portion: Entity {
     var id: Int
     var dishID: Int
@@ -120,6 +126,12 @@ func storeUpdate(_ dishes: [Dish], at url: URL) async throws -> (Double, Double)
         return dish
     }
     return (try await storeSave(edited, to: url), adding)
+}
+
+/// The time to give each row's optional property another value.
+func setting(_ note: String?, rows: Int, at url: URL) async throws -> Double {
+    _ = try await storeSave((0..<rows).map { Reminder(id: $0, text: "Reminder \($0)", note: "first") }, to: url)
+    return try await storeSave((0..<rows).map { Reminder(id: $0, text: "Reminder \($0)", note: note) }, to: url)
 }
 
 /// The time to open a store with a computed field, and the time to fetch all of it.
@@ -330,6 +342,9 @@ try await compare("save 100,000, store / bare", budget: 2.5, operations: dishes.
 }
 try await compare("update / add 100,000", budget: 1.5, operations: dishes.count) {
     try await storeUpdate(dishes, at: newFile())
+}
+try await compare("update 100,000, to nil / to a value", budget: 1.15, operations: 100_000) {
+    try await (setting(nil, rows: 100_000, at: newFile()), setting("second", rows: 100_000, at: newFile()))
 }
 try await compare("open 100,000 with a computed field / fetch", budget: 1.5, operations: 100_000) {
     try await openAndFetch(rows: 100_000, at: newFile())
