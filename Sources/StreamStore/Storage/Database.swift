@@ -3,7 +3,7 @@ internal import Stream
 
 /// A store's connections: one that writes and, for a file, others that read beside it.
 ///
-/// Unchecked: `writerLock` protects the writer, `isWriting` and `dataVersion`.
+/// Unchecked: `writerLock` protects the writer, `isWriting`, `hasTemporaryTables` and `dataVersion`.
 final class Database: @unchecked Sendable {
     private static let idleReaderLimit: Int = 16
     private static let logSizeLimit: Int = 16 << 20
@@ -15,6 +15,7 @@ final class Database: @unchecked Sendable {
     private let writer: Connection
     private let writerLock = NSRecursiveLock()
     private var isWriting: Bool = false
+    private var hasTemporaryTables = false
     /// SQLite changes it for the commits of other connections alone.
     private var dataVersion: Int64 = 0
     private let idleReaders = Locked<[Connection]>([])
@@ -37,9 +38,10 @@ final class Database: @unchecked Sendable {
         writer.keepLogOnClose(false)
 
         if file != nil { try enableLog() }
-        try ChangeLog.create(on: writer)
-        try UndoHistory.create(on: writer)
-        if applied == nil { try FileFormat.create(on: writer, schema: schema, contents: firstContents) }
+        if applied == nil {
+            try prepareToWrite()
+            try FileFormat.create(on: writer, schema: schema, contents: firstContents)
+        }
         try FileFormat.upgrade(writer, schema: schema, applied: applied ?? 0)
         _ = takeOutsideChange()
     }
@@ -52,6 +54,7 @@ final class Database: @unchecked Sendable {
     /// Returns the body's value and the names of the entities that it changed.
     func write<Value>(_ body: (Session) throws -> Value) throws -> (value: Value, touched: Set<String>) {
         try writerLock.withLock {
+            try prepareToWrite()
             isWriting = true
             defer { isWriting = false }
             return try Session.run(.writing, on: writer, schema: schema) { session in
@@ -121,6 +124,16 @@ final class Database: @unchecked Sendable {
         defer { writerLock.unlock() }
         // A failure loses nothing, and SQLite tries again at the next commit.
         try? writer.run("PRAGMA wal_checkpoint(PASSIVE)")
+    }
+
+    /// A program that only reads is spared these tables, and opens that much sooner.
+    private func prepareToWrite() throws {
+        guard !hasTemporaryTables else { return }
+        try writer.transaction(writing: false) {
+            try ChangeLog.create(on: writer)
+            try UndoHistory.create(on: writer)
+        }
+        hasTemporaryTables = true
     }
 
     private func enableLog() throws {
