@@ -9,7 +9,7 @@ public struct Migration: Sendable {
     let name: String
     let body: @Sendable (StoreTransaction) throws -> Void
 
-    /// Creates a migration whose body runs as one transaction, and may use entity types that the store doesn't list.
+    /// Creates a migration whose body takes effect whole or not at all, and may use entity types that the store doesn't list.
     public init(_ name: String, _ body: @escaping @Sendable (StoreTransaction) throws -> Void) {
         self.name = name
         self.body = body

@@ -14,7 +14,8 @@ public final class Store: Sendable {
     ///
     /// - Parameters:
     ///   - location: Where the data is kept.
-    ///   - entities: The types to read and write. Stored entities of other types are left untouched.
+    ///   - entities: The types to read and write. Stored entities of other types are left untouched, but opening fails
+    ///     if a type that is new to the file seems to be one of those under another name.
     ///   - migrations: Every migration so far, oldest first.
     ///   - lockTimeout: How long a write waits for another process's write before it fails.
     ///   - defaults: Fills the store when it is created, unless it starts from a bundled file, and on each reset.

@@ -35,7 +35,7 @@ public struct StoreError: LocalizedError, CustomStringConvertible {
         public static let jobConflict = Kind(description: "jobConflict")
         /// A migration threw an error of its own.
         public static let migrationFailed = Kind(description: "migrationFailed")
-        /// The program broke a rule, as with an undeclared field or a transaction used after its block.
+        /// The program broke a rule, as with an undeclared field, a renamed type or a transaction used after its block.
         public static let misuse = Kind(description: "misuse")
         /// Anything else.
         public static let other = Kind(description: "other")

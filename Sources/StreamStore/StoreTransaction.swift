@@ -10,6 +10,7 @@ public final class StoreTransaction: Sendable {
 
     /// Validates an entity and stores it, in place of any other with its id.
     ///
+    /// Stored properties that the type does not know are kept.
     /// Saving what is already stored is no write: it makes no undo step, no conflict and no live result.
     /// Throws what `validate()` throws, or a `StoreError` if the entity would not come back as it is.
     public func save(_ entity: some Entity) throws {
@@ -43,7 +44,8 @@ public final class StoreTransaction: Sendable {
     /// Replaces every entity of one type with what `transform` makes of it, or with nothing where it returns `nil`.
     ///
     /// This is the usual body of a migration. If the two types differ in `entityName`, the entities move. A result
-    /// whose id is taken fails the transaction, so that no entity is overwritten unnoticed.
+    /// whose id is taken fails the transaction, so that no entity is overwritten unnoticed. Stored properties that
+    /// `Old` does not know are dropped.
     public func convert<Old: Entity, New: Entity>(_ type: Old.Type, _ transform: (Old) throws -> New?) throws {
         let converted: [New] = try fetch(Query<Old>()).compactMap(transform)
         try session.indivisibly {

@@ -48,7 +48,7 @@ import Testing
 
     @Test func aResetReplacesListedEntitiesAndLeavesTheOthers() async throws {
         try await openWithDefaults().save(pho, Recipe(id: 1, name: "Changed"))
-        try await folder.open(Dish.self).save(rice)
+        try await folder.open(Recipe.self, Dish.self).save(rice)
         let store = try openWithDefaults()
         try await store.resetToDefaults()
         #expect(try store.all(Recipe.self) == [dal])

@@ -38,9 +38,80 @@ import Testing
         #expect(try folder.open(Named.self).all(Named.self).map(\.name) == ["Dal"])
     }
 
+    @Test func aRenamedTypeIsRefusedWhateverElseHasChanged() async throws {
+        struct Retyped: Entity {
+            var id: String
+            var name: [String]
+        }
+        try await folder.open(Recipe.self).save(dal)
+        await expectError(.misuse, naming: "Dish", "entityName") { try folder.open(Dish.self) }
+        await expectError(.misuse, naming: "Retyped", "entityName") { try folder.open(Retyped.self) }
+    }
+
+    @Test func migrationsNeitherHideARenameNorAreSpentOnIt() async throws {
+        try await folder.open(Recipe.self).save(dal)
+        func adding(_ entity: some Entity) -> [Migration] { [Migration("add") { try $0.save(entity) }] }
+        await expectError(.misuse, naming: "entityName") {
+            try folder.open(Meal.self, migrations: adding(Meal(id: 2, name: "Pho")))
+        }
+        let pho = Recipe(id: 2, name: "Pho")
+        #expect(try folder.open(Recipe.self, migrations: adding(pho)).all(Recipe.self) == [dal, pho])
+    }
+
+    @Test func aFieldThatIsNoLongerOptionalIsCheckedInEveryRow() async throws {
+        struct Loose: Entity {
+            static var entityName: String { "Task" }
+            var id: Int
+            var rank: Int?
+            static var fields: [Field<Loose>] { [Field("rank", \.rank)] }
+        }
+        struct Strict: Entity {
+            static var entityName: String { "Task" }
+            var id: Int
+            var rank: Int
+            static var fields: [Field<Strict>] { [Field("rank", \.rank)] }
+        }
+        try await folder.open(Loose.self).write { transaction in
+            for id in 0..<100 { try transaction.save(Loose(id: id, rank: id == 50 ? nil : 1)) }
+        }
+        await expectError(.undecodableRow, naming: #"addProperty("rank""#) { try folder.open(Strict.self) }
+        let ranking = Migration("rank") { try $0.addProperty("rank", to: Strict.self, value: 0) }
+        let store = try folder.open(Strict.self, migrations: [ranking])
+        #expect(try store.view.fetch(Query<Strict>().filter(\.rank < 1)).map(\.id) == [50])
+    }
+
+    @Test func aPropertyThatOnlyRowsOutsideTheSampleLackFailsEachReadOfThem() async throws {
+        struct Loose: Entity {
+            static var entityName: String { "Task" }
+            var id: Int
+            var rank: Int?
+        }
+        struct Strict: Entity {
+            static var entityName: String { "Task" }
+            var id: Int
+            var rank: Int
+        }
+        try await folder.open(Loose.self).write { transaction in
+            for id in 0..<100 { try transaction.save(Loose(id: id, rank: id == 50 ? nil : 1)) }
+        }
+        let (store, remedy) = (try folder.open(Strict.self), #"addProperty("rank""#)
+        await expectError(.undecodableRow, naming: remedy) { try store.all(Strict.self) }
+        await expectError(.undecodableRow, naming: remedy) { try store.view.fetch(Strict.self, id: 50) }
+        await expectError(.undecodableRow, naming: remedy) {
+            try await store.publisher(for: Query<Strict>()).firstValue()
+        }
+        await expectError(.undecodableRow, naming: remedy) {
+            try await store.publisher(appending: Strict.self, after: 0).allValues()
+        }
+        await expectError(.undecodableRow, naming: remedy) {
+            try await store.write { try $0.convert(Strict.self) { $0 } }
+        }
+        #expect(try store.view.count(Query<Strict>()) == 100)
+    }
+
     @Test func aTypeThatIsReallyNewOpens() async throws {
         try await folder.open(Recipe.self).save(dal)
-        #expect(try folder.open(Dish.self).all(Dish.self).isEmpty)
+        #expect(try folder.open(Stamp.self).all(Stamp.self).isEmpty)
         #expect(try folder.open(Recipe.self, Meal.self).all(Meal.self).isEmpty)
         let dropping = Migration("no more recipes") { try $0.deleteAll(Recipe.self) }
         #expect(try folder.open(Meal.self, migrations: [dropping]).all(Meal.self).isEmpty)

@@ -22,9 +22,6 @@ struct Archive {
             throw StoreError(.corrupt, "\(file.path): the file is corrupt (\(line))")
         }
         try FileFormat.migrate(connection, schema: schema, applied: applied)
-        try Session.run(.reading, on: connection, schema: schema) {
-            try OpeningCheck(session: $0).checkForRenamedTypes()
-        }
     }
 
     /// Fills the listed entities, which are empty. With `includingUnlisted`, it replaces the others that it holds too.

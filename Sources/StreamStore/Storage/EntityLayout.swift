@@ -12,7 +12,7 @@ struct EntityLayout: Sendable {
     private(set) var readFields: (@Sendable (any Entity, RowCoder) throws -> [SQLValue])?
     /// Whether two bodies hold the same value.
     private(set) var isSame: @Sendable (Data, Data, RowCoder) -> Bool = { old, new, _ in old == new }
-    /// Whether a body decodes as the type, and has no more properties that it does not know than ones that it does.
+    /// Whether a body may have been saved by an earlier version of the type.
     private(set) var fits: @Sendable (Data, RowCoder) -> Bool = { _, _ in false }
 
     var hasUniqueFields: Bool { fields.contains(where: \.isUnique) }
@@ -35,11 +35,7 @@ struct EntityLayout: Sendable {
         }
         decodeFields = { row, coder in try values(coder.decode(Root.self, from: row), coder) }
         isSame = { $2.isSame($0, $1, as: Root.self) }
-        fits = { body, coder in
-            guard let known = try? coder.body(of: coder.decode(Root.self, from: body)) else { return false }
-            guard case .object(let all) = JSONTree(body), case .object(let read) = JSONTree(known) else { return true }
-            return 2 * read.count >= all.count
-        }
+        fits = { $1.isLikely($0, of: Root.self) }
         if let repeated = references.map(\.name).firstRepeated {
             throw StoreError(.misuse, "\(name) declares two references named \"\(repeated)\"")
         }

@@ -68,7 +68,21 @@ enum FileFormat {
         try isOneTransaction ? connection.transaction(writing: true, steps) : steps()
     }
 
+    /// Runs the migrations that are due, and throws if a type seems to have been renamed.
     static func migrate(_ connection: Connection, schema: Schema, applied: Int) throws {
+        // Taken first, since a migration may save to a type. It may also move the old rows, so the check comes last.
+        let new = try OpeningCheck.newTypes(of: schema, in: connection)
+        guard !new.isEmpty else { return try runMigrations(on: connection, schema: schema, applied: applied) }
+        // Under the wrong name the migrations find no rows, so they must run again once the name is right.
+        try connection.transaction(writing: applied < schema.migrations.count) {
+            try runMigrations(on: connection, schema: schema, applied: applied)
+            try Session.join(.reading, on: connection, schema: schema) {
+                try OpeningCheck(session: $0).checkForRenamedTypes(among: new)
+            }
+        }
+    }
+
+    private static func runMigrations(on connection: Connection, schema: Schema, applied: Int) throws {
         for (position, migration) in schema.migrations.enumerated().dropFirst(applied) {
             do {
                 try Session.run(.migrating, on: connection, schema: schema) { session in
@@ -92,7 +106,6 @@ enum FileFormat {
         var (outdated, unrecorded) = ([EntityLayout](), [EntityLayout]())
         try Session.run(.reading, on: connection, schema: schema) { session in
             let check = OpeningCheck(session: session)
-            try check.checkForRenamedTypes()
             for layout in schema.listedLayouts {
                 guard let table = try Table(layout.name, in: connection) else { continue }
                 let hasSources = try check.hasSources(of: layout, in: table)

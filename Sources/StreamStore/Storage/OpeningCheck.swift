@@ -6,18 +6,26 @@ struct OpeningCheck {
     let session: Session
     private var connection: Connection { session.connection }
 
-    /// Throws if a type that is new to the file seems to be a stored one under another name.
-    func checkForRenamedTypes() throws {
-        let stored = try connection.rows("SELECT name FROM entities ORDER BY number") { $0.text(0) }
-        let new = session.schema.listedLayouts.filter { !stored.contains($0.name) }
-        guard !new.isEmpty else { return }
+    /// The listed types that the file has no table for.
+    static func newTypes(of schema: Schema, in connection: Connection) throws -> [EntityLayout] {
+        let stored = try storedNames(in: connection)
+        return schema.listedLayouts.filter { !stored.contains($0.name) }
+    }
+
+    private static func storedNames(in connection: Connection) throws -> [String] {
+        try connection.rows("SELECT name FROM entities ORDER BY number") { $0.text(0) }
+    }
+
+    /// Throws if one of the types that are new to the file seems to be a stored one under another name.
+    func checkForRenamedTypes(among new: [EntityLayout]) throws {
+        let stored = try Self.storedNames(in: connection)
         for name in stored where !session.schema.layouts.contains(where: { $0.name == name }) {
             guard let table = try Table(name, in: connection) else { continue }
             try forEachRow(of: table, sample: Self.sampleSize, columns: "") { row in
                 guard let layout = new.first(where: { $0.fits(row.data(1), session.coder) }) else { return }
                 throw StoreError(
                     .misuse,
-                    "\(connection.name): \(layout.name) is new to the file, and fits the rows of \(name), which is not "
+                    "\(connection.name): \(layout.name) is new to the file, and is like the rows of \(name), which is not "
                         + "listed. If the type was renamed, declare `static var entityName: String { \(name.debugDescription) }`. "
                         + "If not, list \(name) too, or delete its rows in a migration")
             }
@@ -26,7 +34,7 @@ struct OpeningCheck {
 
     /// Whether the table's columns hold what the fields give now. Throws if the type no longer fits the rows.
     ///
-    /// It reads every row for a computed field, whose code may have changed, and for one that has moved to another property.
+    /// It reads every row for a computed field, whose code may have changed, and for one whose property or type has.
     func fieldsAreCurrent(of layout: EntityLayout, in table: Table, hasSources: Bool) throws -> Bool {
         guard let decodeFields = layout.decodeFields, table.provides(layout.fields) else { return false }
         let isSettled = hasSources && layout.fields.allSatisfy { $0.storedProperty != nil }
@@ -65,8 +73,9 @@ struct OpeningCheck {
 
     private func sources(of layout: EntityLayout) -> String? {
         let lines = layout.fields.map { field in
-            // Without the name of the type, which may change.
-            field.name + "=" + (field.storedProperty.map { "\($0.keyPath)".drop { $0 != "." } } ?? "")
+            guard let keyPath = field.storedProperty?.keyPath else { return field.name + "=" }
+            // Without the entity's name, which may change. The value's type shows a property that is no longer optional.
+            return "\(field.name)=\("\(keyPath)".drop { $0 != "." }):\(type(of: keyPath).valueType)"
         }
         return lines.isEmpty ? nil : lines.sorted().joined(separator: "\n")
     }
