@@ -29,11 +29,13 @@ public struct FeedOptions: Sendable {
     public var timeout: Duration?
     /// When to try again. If nil, a feed and `post` use `.exponential()`, and a request retries three times.
     ///
-    /// Setting it also lets a POST or PATCH be sent again, though the server may have acted on it.
+    /// A POST or PATCH that the server may have acted on is sent again only if this is set, or if it is a long poll or goes
+    /// on from a position that you asked for.
     public var retry: RetryPolicy?
     /// The longest wait that a server can ask for with `Retry-After` or an event stream's `retry`.
     public var maximumRetryAfter: Duration
-    /// Keeps time, and runs the decoder, the callbacks and the subscriber. If nil, threads that feeds share.
+    /// Keeps time, and runs the decoder, the callbacks and the subscriber. If nil, background threads, or the
+    /// virtual scheduler in whose `runningTasks` the feed is subscribed to.
     public var scheduler: (any Scheduler & Sendable)?
     /// Carries the requests.
     public var transport: any FeedTransport
@@ -115,7 +117,6 @@ public struct FeedOptions: Sendable {
         self.onResponse = onResponse
         self.reauthorize = reauthorize
     }
-
 }
 
 extension FeedOptions {

@@ -4,7 +4,7 @@ import Stream
 ///
 ///     withMarbles { marbles in
 ///         let keys = marbles.cold("-a-b-----c---|")
-///         marbles.expect(keys.debounce(for: 3, scheduler: marbles.scheduler), "------b-----c|")
+///         marbles.expect(keys.debounce(for: .seconds(3)), "------b-----c|")
 ///     }
 ///
 /// Stream's tasks, such as those of `asyncMap`, run in the same virtual time.
