@@ -139,6 +139,30 @@ import Testing
         }
     }
 
+    @Test func aFailureReadsOnlySoFarIntoAnEndlessSequence() {
+        let (failure, count) = (IntSubject(), Locked(0))
+        let endless = ints(0...).handleEvents(receiveOutput: { _ in count.increment() })
+        time.runningTasks {
+            let token = SlowConsumer.loop.consume(Ints(endless.merge(with: failure)), into: recorder, in: time)
+            time.advance()
+            failure.send(completion: .failure(Boom()))
+            #expect((1_000_000...1_000_010).contains(count.value))
+            token.cancel()
+        }
+    }
+
+    @Test func aFailureBesideAChannelLeavesItsJobsThere() {
+        time.runningTasks {
+            let (jobs, failure) = (filledChannel(0..<100), IntSubject())
+            let token = SlowConsumer.loop.consume(Ints(jobs.merge(with: failure)), into: recorder, in: time)
+            time.advance()
+            failure.send(completion: .failure(Boom()))
+            time.advance(by: .seconds(200))
+            #expect(recorder.values.count <= 2 && recorder.values + jobs.record().values == Array(0..<100))
+            token.cancel()
+        }
+    }
+
     @Test func aTimerSkipsTheTicksThatFindItsWorkerBusy() {
         time.runningTasks {
             let runs = RepeatingTimerPublisher(interval: .seconds(10), scheduler: time).asyncMap {

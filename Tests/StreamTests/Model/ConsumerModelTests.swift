@@ -35,6 +35,43 @@ import Testing
         }
     }
 
+    @Test func aSlowConsumerGetsWhatASinkGetsBeforeAFailure() {
+        let spreading = [
+            Step("flatMap to several") { p, _ in p.flatMap { ints([$0, $0 + 1000, $0 + 2000]) } },
+            Step("merge behind a sequence") { p, _ in ints(100..<150).merge(with: p) },
+            Step("zip with a sequence") { p, _ in ints(0...).zip(p).map(\.1) },
+            Step("several groups") { p, _ in p.grouped { $0 % 3 }.flatMap { $0 } },
+        ]
+        let others = Self.steps.filter { !$0.name.contains("retry") }
+        for seed in ModelTests.firstSeed..<ModelTests.firstSeed + ModelTests.count / 20 {
+            var random = SeededGenerator(state: seed)
+            let consumer = SlowConsumer.allCases.randomElement(using: &random)!
+            let chain = (0..<Int.random(in: 1...3, using: &random)).map { _ in
+                (Bool.random(using: &random) ? spreading : others).randomElement(using: &random)!
+            }
+            let (slow, quick) = (outcome(of: chain, for: consumer), outcome(of: chain, for: nil))
+            guard slow != quick else { continue }
+            Issue.record("seed \(seed): \(chain.map(\.name)), \(consumer) got \(slow), and a sink \(quick)")
+            return
+        }
+    }
+
+    /// The values, in sorted order, of a subject that sends a few and fails, and then whether the failure came.
+    private func outcome(of chain: [Step], for consumer: SlowConsumer?) -> [String] {
+        let (time, subject, recorder) = (VirtualScheduler(), IntSubject(), Recorder<Int, Boom>())
+        return time.runningTasks {
+            let pipeline = chain.reduce(Ints(subject)) { $1.apply($0, time) }
+            let token = consumer?.consume(pipeline, into: recorder, in: time)
+            if consumer == nil { pipeline.subscribe(recorder) }
+            defer { token?.cancel() }
+            time.advance(by: .seconds(0.5))
+            for value in 0..<5 { subject.send(value) }
+            subject.send(completion: .failure(Boom()))
+            time.advance(by: .seconds(10_000))
+            return recorder.values.sorted().map(String.init) + ["\(recorder.completion.map { "\($0)" } ?? "hung")"]
+        }
+    }
+
     private func fault(_ origin: Origin, _ chain: [Step], _ consumer: SlowConsumer) -> String? {
         let fanOutCount =
             chain.count { ["grouped", "broadcast"].contains($0.name) } + (origin == .sharedChannel ? 1 : 0)

@@ -90,7 +90,7 @@ import Synchronization
                     emit(value)
                 }
             }
-            if case .failure(let error) = outcome { return send(completion: .failure(error)) }
+            if case .failure(let error) = outcome { return sourceFailed(error) }
             if let supplier { replaceSource(from: supplier) }
             return
         }
@@ -101,7 +101,13 @@ import Synchronization
 
     /// Call it once more than `merge`, when no further sources will come.
     @inlinable func sourceEnded(_ completion: Subscribers.Completion<Failure>) {
-        if running.end(with: completion) { send(completion: completion) }
+        guard running.end(with: completion) else { return }
+        if let error = completion.error { sourceFailed(error) } else { send(completion: .finished) }
+    }
+
+    /// The count is a limit only for an endless sequence, behind which a sink would never have heard of the failure.
+    @usableFromInline func sourceFailed(_ error: any Error) {
+        fail(with: error, afterReading: 1_000_000) { sourceInlets }
     }
 
     @usableFromInline override func mark(_ mark: QueueMark) {

@@ -102,7 +102,11 @@
     }
 
     @inlinable func accept(completion: Subscribers.Completion<Failure>) {
-        guard completion.error == nil else { return zipper.send(completion: completion) }
+        if let error = completion.error {
+            return zipper.fail(with: error, afterReading: side.valueCount.value) {
+                zipper.withTurn { Array(zipper.inlets) }
+            }
+        }
         zipper.withTurn {
             zipper.rowLimit = min(zipper.rowLimit, zipper.rows + side.valueCount.value)
             if zipper.rows == zipper.rowLimit { zipper.end(completion) }

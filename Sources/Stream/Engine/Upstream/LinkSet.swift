@@ -68,8 +68,14 @@ import Synchronization
     @usableFromInline final func onClose(_ teardown: @escaping () -> Void) { add(Teardown(teardown)) }
 
     /// Notes a failure before it waits for its turn, so that a finish which gets the gate first cannot hide it.
-    @usableFromInline final func announce(_ error: any Error) {
-        lock.withLock { if !hasStopped, failure == nil { failure = error } }
+    ///
+    /// Returns false if another failure or the end came first.
+    @discardableResult final func announce(_ error: any Error) -> Bool {
+        lock.withLock {
+            guard !hasStopped, failure == nil else { return false }
+            failure = error
+            return true
+        }
     }
 
     /// Cancels the members, in the order in which they were added, and all that come later.

@@ -5,7 +5,8 @@ extension Publisher {
     ///   unless over 32 results wait for demand. A channel, feed, file or async sequence is asked again only when a
     ///   result is wanted. A subject drops what it sends while all slots are busy; `concatMap` queues it. The inner
     ///   publishers are asked as in `merge(with:)`.
-    /// - Completion: finishes when the upstream and all inner publishers have. Any failure cancels the rest.
+    /// - Completion: finishes when the upstream and all inner publishers have. Any failure cancels the rest, as in
+    ///   `merge(with:)`.
     @preconcurrency @inlinable public func flatMap<P: Publisher>(
         maxPublishers: Subscribers.Demand = .unlimited, _ transform: @escaping @Sendable (Output) -> P
     ) -> Publishers.FlatMap<P, Self> where P.Failure == Failure {

@@ -7,7 +7,8 @@ extension Publisher {
     ///
     /// - Demand: unlimited demand is passed on. Otherwise each source is asked for one value at a time, so one value per
     ///   source may wait.
-    /// - Completion: finishes when all sources have. A failure cancels the others and discards the waiting values.
+    /// - Completion: finishes when all sources have. A failure cancels the others, and discards the values that find no
+    ///   demand. A loop or an `asyncMap` first gets what each has ready, up to a million values, as a sink would have.
     @inlinable public func merge<B: Publisher<Output, Failure>>(with other: B) -> Publishers.Merge<Self, B> {
         Publishers.Merge(self, other)
     }
