@@ -35,6 +35,19 @@ import Testing
         }
     }
 
+    @Test(arguments: SlowConsumer.allCases, [1, 4, .max])
+    func aSharedSourceWaitsForItsGroups(consumer: SlowConsumer, keyCount: Int) {
+        time.runningTasks {
+            let groups = numbers.prefix(5000).subscribe(on: time).share().grouped { $0 % keyCount }
+            let token = consumer.consume(Ints(groups.flatMap { $0 }), into: recorder, in: time)
+            time.advance(by: .seconds(3))
+            #expect(read.value > 0 && read.value - recorder.values.count <= 1500)
+            time.advance(by: .seconds(6000))
+            #expect(recorder.values.sorted() == Array(1...5000) && recorder.isFinished)
+            token.cancel()
+        }
+    }
+
     @Test func aConsumerThatHasLeftASharedSourceNoLongerHoldsItBack() {
         time.runningTasks {
             let shared = numbers.prefix(1000).subscribe(on: time).share()
@@ -69,6 +82,9 @@ import Testing
             { $0.asyncMap { $0 }.combineLatest($0.count()).map(\.0) },
             { shared in shared.concatMap { _ in shared.dropFirst(1000).first() } },
             { $0.grouped { $0 }.concatMap { $0 } },
+            { shared in shared.grouped { $0 % 2 }.flatMap { $0.zip(shared.dropFirst(1000)).map(\.0) } },
+            { shared in shared.grouped { $0 % 2 }.flatMap { $0.concatMap { _ in shared.dropFirst(1000).first() } } },
+            { $0.broadcast(subscribers: 1).asyncMap { $0 }.zip($0.dropFirst(1000)).map(\.0) },
         ]
         for (index, join) in joins.enumerated() {
             for consumer in SlowConsumer.allCases {

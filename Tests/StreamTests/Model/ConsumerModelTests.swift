@@ -107,10 +107,8 @@ import Testing
             guard recorder.values.sorted() == Array(0..<count), recorder.isFinished else {
                 return "got \(recorder.values.count) of \(count), and \(recorder.isFinished ? "finished" : "hung")"
             }
-            // What is shared cannot wait for a join or a fan-out, which may need more of it to go on.
-            let isBounded =
-                origin != .sharedChannel
-                || !chain.contains { ["zip", "merge by time", "grouped", "broadcast"].contains($0.name) }
+            // What is shared cannot wait for a join, which may need more of it to go on.
+            let isBounded = origin != .sharedChannel || !chain.contains { ["zip", "merge by time"].contains($0.name) }
             return isBounded && lead.value > limit ? "read \(lead.value) ahead" : nil
         }
     }

@@ -74,7 +74,7 @@ import Synchronization
     @usableFromInline override final func heed(_ backlog: Backlog) { lock.withLock { downstream = backlog } }
 
     /// Has the sources that it holds back look again.
-    @usableFromInline override final func wake() {
+    @usableFromInline override func wake() {
         let released = lock.withLock {
             hasBrakes.store(false, ordering: .relaxed)
             return exchange(&brakes, with: [])

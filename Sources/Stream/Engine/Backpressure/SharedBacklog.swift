@@ -1,4 +1,6 @@
-/// The backlogs of a subject's subscribers, of which its sources follow the slowest. The lock guards the variables.
+/// The backlogs of the subscribers to a subject or a fan-out, of which its sources follow the slowest.
+///
+/// The lock guards the variables.
 final class SharedBacklog: Backlog, @unchecked Sendable {
     /// A subject may feed itself, so a search must stop somewhere.
     private static let greatestDepth = 8
@@ -8,15 +10,17 @@ final class SharedBacklog: Backlog, @unchecked Sendable {
     /// Those that have held a source back since a subscriber last came or left.
     private var laggards: [Backlog] = []
 
-    func add(_ member: Backlog) {
-        // A subscriber does not wait for itself.
-        for backlog in sequence(first: member, next: { $0.next }) { backlog.noteProgress() }
+    /// Follows `backlog` until the result is cancelled. A consumer may outlive its subscription, as that of a `flatMap` does.
+    func follow(_ backlog: Backlog) -> Link {
+        let member = Backlog(name, .work)
+        member.heed(backlog)
         release(lock.withLock { members.append(member) { $0.isOver } })
+        return member
     }
 
     func noteSubscriber() { lock.withLock { joined = Self.joins.add(1, ordering: .relaxed).newValue } }
 
-    func wakeLaggards() { for laggard in lock.withLock({ exchange(&laggards, with: []) }) { laggard.wake() } }
+    override func wake() { for laggard in lock.withLock({ exchange(&laggards, with: []) }) { laggard.wake() } }
 
     override func laggard(for concern: Concern) -> Backlog? {
         let (members, joined) = lock.withLock { (self.members, self.joined) }

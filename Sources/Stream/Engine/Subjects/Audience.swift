@@ -155,18 +155,15 @@ import Synchronization
 
     /// Has the upstreams follow a member's backlog too, for as long as it is a member.
     final func heed(_ backlog: Backlog, of member: SubjectSubscription) {
-        // The consumer may outlive the subscription, as that of a `flatMap` does.
-        let own = Backlog("share", .work)
-        own.heed(backlog)
+        // A subscriber does not wait for itself.
+        for step in sequence(first: backlog, next: { $0.next }) { step.noteProgress() }
         let (shared, set): (SharedBacklog?, LinkSet?) = lock.withLock {
             guard !member.demand.isClosed else { return (nil, nil) }
-            member.backlog = own
             let shared = backlogs ?? SharedBacklog("share", .join)
+            member.backlog = shared.follow(backlog)
             return (shared, exchange(&backlogs, with: shared) == nil ? upstreams : nil)
         }
-        guard let shared else { return }
-        shared.add(own)
-        for link in set?.members ?? [] { link.heed(shared) }
+        if let shared { for link in set?.members ?? [] { link.heed(shared) } }
     }
 
     final func forgetBacklog(of member: SubjectSubscription) {
@@ -176,7 +173,7 @@ import Synchronization
     }
 
     /// Call it once a member has left, or a new one has made its first request.
-    @usableFromInline final func reconsiderPause() { lock.withLock { backlogs }?.wakeLaggards() }
+    @usableFromInline final func reconsiderPause() { lock.withLock { backlogs }?.wake() }
 
     /// Has every upstream, now and later, asked for everything.
     @inline(__always) final func startUpstreams() {

@@ -15,7 +15,7 @@ import Synchronization
     /// It is above zero until the subscription is among the members. The audience's lock guards it, and till then the links.
     @usableFromInline @exclusivity(unchecked) final var newcomerNumber: Int
     /// Its place in the chain of backlogs. The audience's lock guards it.
-    @usableFromInline @exclusivity(unchecked) final var backlog: Backlog?
+    @usableFromInline @exclusivity(unchecked) final var backlog: Link?
     @usableFromInline @exclusivity(unchecked) final var next: ListReference<SubjectSubscription>?
     @usableFromInline @exclusivity(unchecked) final var previous: ListReference<SubjectSubscription>?
 

@@ -5,12 +5,16 @@ import Synchronization
 /// Unlike a subject, it drops nothing: it queues, and a subclass's `refill` orders only what the branches have room for.
 /// It has no subscriber of its own. Its gate is held while a value goes to the branches.
 @usableFromInline class Fanout: Station, @unchecked Sendable {
-    @usableFromInline let inlet = Inlet(.end)
+    @usableFromInline let inlet: Inlet
+    /// Those of the full branches. A shared source does not keep to the orders, and is held back by these.
+    let backlogs: SharedBacklog
     // How many branches stand each way, so that no decision has to visit them all.
     @usableFromInline let openBranches = Atomic(0)
     @usableFromInline let fullBranches = Atomic(0)
 
     @usableFromInline override init(_ name: StaticString) {
+        backlogs = SharedBacklog(name, .join)
+        inlet = Inlet(.end, behind: backlogs)
         super.init(name)
         add(inlet)
     }
@@ -66,6 +70,10 @@ import Synchronization
     /// Tells the fan-out that the standing has changed.
     @usableFromInline @exclusivity(unchecked) final var report: Job?
     @usableFromInline @exclusivity(unchecked) final var standing: Standing
+    /// Counts the values that have come since it was last not full.
+    @usableFromInline let surplus: Backlog
+    /// The place of `surplus` among the fan-out's backlogs.
+    @usableFromInline @exclusivity(unchecked) final var listing: Link?
 
     @inlinable init(of fanout: Fanout, for receiver: Receiver<Output, Failure>?, capacity: Int?, report: Job? = nil) {
         self.fanout = fanout
@@ -73,6 +81,7 @@ import Synchronization
         self.report = report ?? Job { fanout.wake() }
         isWatched = Atomic(capacity == nil)
         standing = Standing()
+        surplus = Backlog(fanout.name, .work)
         super.init(fanout.name, receiver: receiver, role: capacity == nil ? .relay : .group)
     }
 
@@ -95,7 +104,15 @@ import Synchronization
         withTurn {
             emit(value)
             if !demand.isUnlimited || isBraked { recount() }
+            if standing.isFull { noteSurplus() }
         }
+    }
+
+    @usableFromInline final func noteSurplus() {
+        surplus.add()
+        guard listing == nil, let consumer = brake?.backlog else { return }
+        surplus.heed(consumer)
+        listing = fanout.backlogs.follow(surplus)
     }
 
     /// Has the fan-out told once the subscriber is hungry. Returns whether it is already.
@@ -114,6 +131,11 @@ import Synchronization
                 now.appetite = min(demand.count, Subscribers.Demand.window)
             }
         }
+        if !now.isFull, let listing = listing.take() {
+            listing.cancel()
+            surplus.add(-surplus.size)
+            afterTurn(fanout.backlogs)
+        }
         let before = exchange(&standing, with: now)
         if before != now { fanout.recount(from: before, to: now) }
         return before != now
@@ -129,6 +151,12 @@ import Synchronization
     }
 
     @usableFromInline override final func didRequest(_ added: Subscribers.Demand) { wake() }
+
+    /// The progress comes first, since the work on the next value may subscribe to the same source.
+    @usableFromInline override final func resumeDelivery() {
+        surplus.noteProgress()
+        wake()
+    }
 
     @usableFromInline override final func mark(_ mark: QueueMark) {
         super.mark(mark)
