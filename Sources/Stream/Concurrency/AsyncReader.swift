@@ -1,5 +1,3 @@
-import Synchronization
-
 /// Reads a publisher from a task, one request at a time. Releasing it cancels the subscription.
 @usableFromInline final class AsyncReader<Output, Failure: Error> {
     /// What has arrived and who waits for it. The publisher holds this part, so that it does not keep the reader alive.
@@ -14,8 +12,10 @@ import Synchronization
         @usableFromInline @exclusivity(unchecked) var completion: Subscribers.Completion<Failure>?
         @usableFromInline @exclusivity(unchecked) var isStopped = false
         @usableFromInline @exclusivity(unchecked) var sleepers: [CheckedContinuation<Void, Never>] = []
-        /// The values that came unrequested and have been used. The next request pays for them.
+        /// The calls of `next` that no request has been made for, since their values had come unrequested.
         @usableFromInline @exclusivity(unchecked) var unpaid = 0
+        /// Copies of an iterator may be read side by side, and count as one.
+        @usableFromInline @exclusivity(unchecked) var hasValueInHand = false
 
         @inlinable init() {
             backlog = Backlog("a loop", .work)
@@ -48,16 +48,17 @@ import Synchronization
             if let woken { for sleeper in woken { sleeper.resume() } }
         }
 
-        @inlinable func poll(hasRequested: Bool) -> PublisherEvent<Output, Failure>? {
-            lock.withLock {
-                if let value = values.popFirst() {
-                    if !hasRequested { unpaid += 1 }
-                    return .value(value)
-                }
-                guard let ending: Subscribers.Completion<Failure> = completion else { return nil }
-                completion = .finished
-                return .completion(ending)
-            }
+        /// Takes the next event, or else says how much to request. The value that was in hand has been worked off.
+        @inlinable @inline(__always) func poll(hasRequested: Bool) -> (PublisherEvent<Output, Failure>?, owed: Int) {
+            lock.lock()
+            let value = values.popFirst()
+            let hadValue = exchange(&hasValueInHand, with: value != nil)
+            let ending = value == nil && completion != nil ? exchange(&completion, with: .finished) : nil
+            if !hasRequested { unpaid += 1 }
+            let owed = value == nil && !hasRequested ? exchange(&unpaid, with: 0) : 0
+            lock.unlock()
+            if hadValue { backlog.remove() }
+            return (value.map { .value($0) } ?? ending.map { .completion($0) }, owed)
         }
 
         @inlinable func waitForEvent(isolation: isolated (any Actor)?) async {
@@ -80,7 +81,6 @@ import Synchronization
     @usableFromInline let inbox = Inbox()
     /// Whether the one call of `next` has its request made already.
     @usableFromInline let hasRequestedAhead: Bool
-    @usableFromInline let hasValueInHand = Atomic(false)
 
     /// With `requestsAtOnce`, the first value is asked for before a source such as `share()` starts.
     @inlinable init<P: Publisher<Output, Failure>>(_ publisher: P, requestsAtOnce: Bool = false) {
@@ -94,22 +94,19 @@ import Synchronization
         inbox.backlog.cancel()
     }
 
-    @inlinable func next(isolation: isolated (any Actor)?) async throws(Failure) -> Output? {
+    @inlinable @inline(__always) func next(isolation: isolated (any Actor)?) async throws(Failure) -> Output? {
         var hasRequested = hasRequestedAhead
-        if hasValueInHand.exchange(false, ordering: .relaxed) { inbox.backlog.remove() }
         while !Task.isCancelled {
             switch inbox.poll(hasRequested: hasRequested) {
-            case .value(let value)?:
-                // Copies of an iterator may be read side by side, and count as one.
-                if hasValueInHand.exchange(true, ordering: .relaxed) { inbox.backlog.remove() }
+            case (.value(let value)?, _):
                 inbox.backlog.noteProgress()
                 return value
-            case .completion(.finished)?: return nil
-            case .completion(.failure(let error))?: throw error
-            case nil where hasRequested: await inbox.waitForEvent(isolation: isolation)
-            case nil:
+            case (.completion(.finished)?, _): return nil
+            case (.completion(.failure(let error))?, _): throw error
+            case (nil, 0): await inbox.waitForEvent(isolation: isolation)
+            case (nil, let owed):
                 hasRequested = true
-                inbox.inlet.request(.max(1 + inbox.lock.withLock { exchange(&inbox.unpaid, with: 0) }))
+                inbox.inlet.request(.max(owed))
             }
         }
         // A value that was taken for this call is gone from its source, so the caller gets it all the same.

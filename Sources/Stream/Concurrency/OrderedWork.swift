@@ -25,11 +25,10 @@ final class OrderedWork<Key: Hashable, Input, Output, Failure: Error>: @unchecke
 
     /// Guards the variables below.
     @usableFromInline let lock: Lock
-    /// A place for each value from `firstPosition` on, which its result fills.
+    /// The results from `firstPosition` on, with a gap for each that has yet to come.
     @usableFromInline @exclusivity(unchecked) var results: RingBuffer<Event?>
     @usableFromInline @exclusivity(unchecked) var firstPosition: Int
     @usableFromInline @exclusivity(unchecked) var isPublishing: Bool
-    @usableFromInline @exclusivity(unchecked) var hasEnd: Bool
     @usableFromInline @exclusivity(unchecked) var freedKeys: RingBuffer<Key>
 
     @inlinable init(_ outlet: Outlet<Output, Failure>, maxConcurrent: Int, keying: ((Input) -> Key, Int)?) {
@@ -40,7 +39,7 @@ final class OrderedWork<Key: Hashable, Input, Output, Failure: Error>: @unchecke
         failedAt = Atomic(.max)
         lock = Lock()
         (takenCount, waiting) = (0, [:])
-        (results, firstPosition, isPublishing, hasEnd, freedKeys) = (RingBuffer(), 0, false, false, RingBuffer())
+        (results, firstPosition, isPublishing, freedKeys) = (RingBuffer(), 0, false, RingBuffer())
     }
 
     @inlinable @inline(__always) func run(
@@ -71,7 +70,7 @@ final class OrderedWork<Key: Hashable, Input, Output, Failure: Error>: @unchecke
 
     @usableFromInline var status: Status {
         let running = workers.lock.withLock { workers.busyCount + workers.ready.count }
-        let held = max(0, lock.withLock { results.count - (hasEnd ? 1 : 0) } - running)
+        let held = max(0, lane.backlog.size - lane.queuedCount.value - running)
         guard running > 0 else { return Status(holding: held) }
         guard running == workers.limit else { return Status(holding: held, "waits for \(counted(running, "task"))") }
         return Status(holding: held, running == 1 ? "waits for its one task" : "all \(running) of its tasks are busy")
@@ -91,13 +90,11 @@ final class OrderedWork<Key: Hashable, Input, Output, Failure: Error>: @unchecke
 
     @inlinable func step() -> Int {
         if keying != nil { while let key = lock.withLock({ freedKeys.popFirst() }) { advance(key) } }
-        while lane.hasValue, room > 0, let value = lane.take() {
-            lane.backlog.add()
-            add((value, reservePlace(), keying?.key(value)))
+        while lane.hasValue, room > 0, let value = lane.takeToWorkOn() {
+            add((value, takePosition(), keying?.key(value)))
         }
         if let completion = lane.takeCompletion() {
-            lock.withLock { hasEnd = true }
-            _ = fill(reservePlace(), with: .completion(completion), freeing: nil)
+            _ = fill(takePosition(), with: .completion(completion), freeing: nil)
         }
         if workers.limit > 1, lane.inlet.credit > 0, takenCount == publishedCount.load(ordering: .relaxed) {
             workers.noteIdle()
@@ -105,8 +102,7 @@ final class OrderedWork<Key: Hashable, Input, Output, Failure: Error>: @unchecke
         return room
     }
 
-    @inlinable func reservePlace() -> Int {
-        lock.withLock { results.append(nil) }
+    @inlinable func takePosition() -> Int {
         takenCount &+= 1
         return takenCount &- 1
     }
@@ -146,18 +142,26 @@ final class OrderedWork<Key: Hashable, Input, Output, Failure: Error>: @unchecke
 
     /// Stores a result, and publishes all that are next. Returns whether there were any.
     @inlinable func fill(_ position: Int, with event: Event, freeing key: Key?) -> Bool {
-        let isNext = lock.withLock {
+        lock.lock()
+        if let key { freedKeys.append(key) }
+        let isNext = position == firstPosition && !exchange(&isPublishing, with: true)
+        if isNext {
+            firstPosition &+= 1
+            _ = results.popFirst()
+        } else {
+            while results.count <= position - firstPosition { results.append(nil) }
             results.update(at: position - firstPosition) { $0 = event }
-            if let key { freedKeys.append(key) }
-            return position == firstPosition && !exchange(&isPublishing, with: true)
         }
-        while isNext, let event = takeNextResult() {
+        lock.unlock()
+        var next = isNext ? event : nil
+        while let event = next.take() {
             switch event {
             case .value(let value): outlet.send(value)
             case .completion(let completion): outlet.send(completion: completion, isPatient: true)
             }
-            publishedCount.wrappingAdd(1, ordering: .releasing)
+            publishedCount.store(publishedCount.load(ordering: .relaxed) &+ 1, ordering: .releasing)
             lane.backlog.remove()
+            next = takeNextResult()
         }
         return isNext
     }

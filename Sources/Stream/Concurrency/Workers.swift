@@ -8,17 +8,19 @@ import Synchronization
     /// The handle of one task. The end of the stream cancels it only in a job, since it may be the one to deliver that end.
     @usableFromInline final class Worker: Inlet, @unchecked Sendable {
         @usableFromInline let isInJob = Atomic(false)
+        /// Whoever takes the worker off the sleepers resumes it. Moving one would cost several calls of the runtime.
+        @usableFromInline @exclusivity(unchecked) var continuation: CheckedContinuation<Bool, Never>?
+
+        @usableFromInline func resume(toGoOn goesOn: Bool) { continuation.take()?.resume(returning: goesOn) }
 
         @usableFromInline override func cancel() { if isInJob.load(ordering: .relaxed) { super.cancel() } }
     }
-
-    @usableFromInline typealias Sleeper = CheckedContinuation<Bool, Never>
 
     @usableFromInline let limit: Int
     @usableFromInline let owner: LinkSet
     @usableFromInline let lock: Lock
     @usableFromInline @exclusivity(unchecked) var ready: RingBuffer<Job>
-    @usableFromInline @exclusivity(unchecked) var sleepers: [Sleeper]
+    @usableFromInline @exclusivity(unchecked) var sleepers: [Worker]
     /// Those that have taken a job, and have not asked for the next.
     @usableFromInline @exclusivity(unchecked) var busyCount: Int
     /// Those that are about to look for a job. While there is one, no other is woken.
@@ -47,7 +49,7 @@ import Synchronization
             isIdle = false
             return takeSleeperIfNeeded()
         }
-        sleeper?.resume(returning: true)
+        sleeper?.resume(toGoOn: true)
     }
 
     /// Says that a worker is through with its job, before it does what may bring the next.
@@ -62,7 +64,7 @@ import Synchronization
         }
         repeat {
             if let job = take(for: worker) { return job }
-        } while await withCheckedContinuation({ sleep($0) })
+        } while await withCheckedContinuation({ sleep(worker, until: $0) })
         return nil
     }
 
@@ -78,37 +80,38 @@ import Synchronization
         if needsSpare { lookingCount = 1 }
         let sleeper = takeSleeperIfNeeded()
         lock.unlock()
-        sleeper?.resume(returning: true)
+        sleeper?.resume(toGoOn: true)
         if needsSpare { startWorker() }
         return job
     }
 
     /// Call it under the lock.
-    @inlinable func takeSleeperIfNeeded() -> Sleeper? {
+    @inlinable func takeSleeperIfNeeded() -> Worker? {
         guard lookingCount == 0, !ready.isEmpty, let sleeper = sleepers.popLast() else { return nil }
         lookingCount = 1
         return sleeper
     }
 
     @inlinable func noteIdle() {
-        let dismissed: [Sleeper] = lock.withLock {
+        let dismissed: [Worker] = lock.withLock {
             isIdle = true
             guard sleepers.count > 1, let staying = sleepers.popLast() else { return [] }
             return exchange(&sleepers, with: [staying])
         }
-        for sleeper in dismissed { sleeper.resume(returning: false) }
+        for sleeper in dismissed { sleeper.resume(toGoOn: false) }
     }
 
-    @inlinable func sleep(_ sleeper: Sleeper) {
-        let (hasJob, dismissed): (Bool, [Sleeper]) = lock.withLock {
+    @inlinable func sleep(_ sleeper: Worker, until continuation: CheckedContinuation<Bool, Never>) {
+        sleeper.continuation = continuation
+        let (hasJob, dismissed): (Bool, [Worker]) = lock.withLock {
             guard ready.isEmpty else { return (true, []) }
             lookingCount -= 1
             guard life != nil else { return (false, [sleeper]) }
             defer { sleepers.append(sleeper) }
             return (false, isIdle && !sleepers.isEmpty ? exchange(&sleepers, with: []) : [])
         }
-        if hasJob { sleeper.resume(returning: true) }
-        for other in dismissed { other.resume(returning: false) }
+        if hasJob { sleeper.resume(toGoOn: true) }
+        for other in dismissed { other.resume(toGoOn: false) }
     }
 
     @usableFromInline func startWorker() {
@@ -124,7 +127,7 @@ import Synchronization
         let (dismissed, jobs, life) = lock.withLock {
             (exchange(&sleepers, with: []), ready.takeAll(), self.life.take())
         }
-        for sleeper in dismissed { sleeper.resume(returning: false) }
+        for sleeper in dismissed { sleeper.resume(toGoOn: false) }
         release((jobs, life))
     }
 }

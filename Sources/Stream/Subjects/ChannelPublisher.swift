@@ -44,13 +44,19 @@ public final class ChannelPublisher<Output: Sendable, Failure: Error>: Publisher
     ///   there is room. Either way, the value is not delivered.
     @inlinable public func send(_ value: Output, isolation: isolated (any Actor)? = #isolation) async throws {
         try Task.checkCancellation()
-        if lock.withLock({ completion == nil && queue.addIfThereIsRoom(value) }) { return dispatch() }
+        let (isTaken, isAwaited) = lock.withLock {
+            (completion == nil && queue.addIfThereIsRoom(value), !waiting.isEmpty)
+        }
+        if isTaken { return isAwaited ? dispatch() : () }
         let sender = ChannelQueue<Output>.Sender()
         try await withTaskCancellationHandler {
             // A closure stays on the caller's actor only if it captures it, and a hop here would reorder the senders.
-            try await withCheckedThrowingContinuation(isolation: isolation) { wait(with: (value, $0), as: sender) }
+            try await withCheckedThrowingContinuation(isolation: isolation) {
+                sender.continuation = $0
+                wait(with: value, as: sender)
+            }
         } onCancel: {
-            lock.withLock { queue.withdraw(sender) }?.continuation.resume(throwing: CancellationError())
+            if lock.withLock({ queue.withdraw(sender) }) != nil { sender.resume(with: .failure(CancellationError())) }
         }
     }
 
@@ -72,12 +78,12 @@ public final class ChannelPublisher<Output: Sendable, Failure: Error>: Publisher
 
     /// Ends the stream after the buffered values. The senders that are still waiting throw.
     public func send(completion: Subscribers.Completion<Failure>) {
-        let refused: [ChannelQueue<Output>.Offer] = lock.withLock {
+        let refused: [(sender: ChannelQueue<Output>.Sender, value: Output)] = lock.withLock {
             guard self.completion == nil else { return [] }
             self.completion = completion
-            return queue.takeOffers()
+            return queue.refuseSenders()
         }
-        for offer in refused { offer.continuation.resume(throwing: ClosedError()) }
+        for (sender, _) in refused { sender.resume(with: .failure(ClosedError())) }
         dispatch()
     }
 
@@ -96,15 +102,15 @@ public final class ChannelPublisher<Output: Sendable, Failure: Error>: Publisher
         reader.run()
     }
 
-    @inlinable func wait(with offer: ChannelQueue<Output>.Offer, as sender: ChannelQueue<Output>.Sender) {
+    @inlinable func wait(with value: Output, as sender: ChannelQueue<Output>.Sender) {
         let outcome: Result<Void, any Error>? = lock.withLock {
             guard !sender.isWithdrawn else { return .failure(CancellationError()) }
             guard completion == nil else { return .failure(ClosedError()) }
-            if queue.addIfThereIsRoom(offer.value) { return .success(()) }
-            queue.add(offer, from: sender)
+            if queue.addIfThereIsRoom(value) { return .success(()) }
+            queue.add(value, from: sender)
             return nil
         }
-        if let outcome { offer.continuation.resume(with: outcome) }
+        if let outcome { sender.resume(with: outcome) }
         dispatch()
     }
 
@@ -131,38 +137,39 @@ public final class ChannelPublisher<Output: Sendable, Failure: Error>: Publisher
         _ reader: ChannelReader, _ downstream: Receiver<Output, Failure>,
         through current: Cell<(value: Output, number: Int)?>
     ) {
-        while !reader.isPaused, let next = take(for: reader) {
-            current.value = next
+        var hasDelivered = false
+        while true {
+            let (next, ending) = take(for: reader, unless: reader.isPaused, endingDelivery: hasDelivered)
+            if let ending {
+                dispatch()
+                if reader.demand.close() { downstream.pass(completion: ending) }
+            }
+            guard let next else { return }
+            (current.value, hasDelivered) = (next, true)
             reader.demand.add(downstream.pass(next.value))
             let delivered = current.value.take()
             if reader.wasRefused, let delivered { takeBack(delivered) }
-            endDelivery()
         }
-        if let completion = dueCompletion, reader.demand.close() { downstream.pass(completion: completion) }
     }
 
-    @inlinable var dueCompletion: Subscribers.Completion<Failure>? { lock.withLock { isDrained ? completion : nil } }
-
-    /// Takes a value for the reader's demand. If there is none, the reader is run again when there is.
-    @inlinable func take(for reader: ChannelReader) -> (value: Output, number: Int)? {
+    /// Takes a value for the reader's demand, or else the completion if that is due.
+    ///
+    /// A reader that finds no value is run again when there is one. All this takes the lock once, since senders want it too.
+    @inlinable @inline(__always) func take(for reader: ChannelReader, unless isPaused: Bool, endingDelivery: Bool)
+        -> (next: (value: Output, number: Int)?, ending: Subscribers.Completion<Failure>?)
+    {
         lock.lock()
-        let next = !queue.isEmpty && reader.demand.take() ? queue.take() : nil
+        if endingDelivery { deliveryCount -= 1 }
+        let next = !isPaused && !queue.isEmpty && reader.demand.take() ? queue.take() : nil
         if next != nil {
             deliveryCount += 1
-        } else if reader.demand.count > 0, queue.isEmpty, !exchange(&reader.isWaiting, with: true) {
+        } else if !isPaused, reader.demand.count > 0, queue.isEmpty, !exchange(&reader.isWaiting, with: true) {
             waiting.append(reader) { $0.isOver }
         }
+        let ending = isDrained ? completion : nil
         lock.unlock()
-        next?.admitted?.resume()
-        return next.map { ($0.value, $0.number) }
-    }
-
-    @inlinable func endDelivery() {
-        let hasNews = lock.withLock {
-            deliveryCount -= 1
-            return isDrained
-        }
-        if hasNews { dispatch() }
+        next?.admitted?.resume(with: .success(()))
+        return (next.map { ($0.value, $0.number) }, ending)
     }
 
     /// A value that comes back is the next to go.

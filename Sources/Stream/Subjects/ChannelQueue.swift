@@ -1,14 +1,17 @@
 /// A channel's buffered values, and behind them those of the senders that wait for room. The channel's lock guards it.
 @usableFromInline struct ChannelQueue<Value> {
     @usableFromInline typealias Continuation = CheckedContinuation<Void, any Error>
-    @usableFromInline typealias Offer = (value: Value, continuation: Continuation)
 
     @usableFromInline final class Sender: @unchecked Sendable {
         /// It is there for as long as the sender waits.
-        @usableFromInline var offer: Offer?
+        @usableFromInline var value: Value?
+        /// Whoever takes the value resumes it. It stays here, since moving one costs several calls of the runtime.
+        @usableFromInline var continuation: Continuation?
         @usableFromInline var isWithdrawn = false
 
         @inlinable init() {}
+
+        @usableFromInline func resume(with result: Result<Void, any Error>) { continuation?.resume(with: result) }
     }
 
     @usableFromInline let capacity: Int
@@ -36,7 +39,7 @@
     }
 
     /// Returns the oldest value, and the sender that need wait no longer.
-    @inlinable mutating func take() -> (value: Value, number: Int, admitted: Continuation?)? {
+    @inlinable mutating func take() -> (value: Value, number: Int, admitted: Sender?)? {
         if let (value, number) = promised.popLast() { return (value, number, nil) }
         let admitted = waitingCount > 0 ? admitOldestSender() : nil
         lastNumber &+= 1
@@ -50,33 +53,34 @@
         promised.insert((value, number), at: promised.firstIndex { $0.number < number } ?? promised.endIndex)
     }
 
-    @inlinable mutating func add(_ offer: Offer, from sender: Sender) {
-        sender.offer = offer
+    @inlinable mutating func add(_ value: Value, from sender: Sender) {
+        sender.value = value
         senders.append(sender)
         waitingCount += 1
     }
 
-    @usableFromInline mutating func withdraw(_ sender: Sender) -> Offer? {
+    /// Returns the sender's value, if it was still waiting.
+    @usableFromInline mutating func withdraw(_ sender: Sender) -> Value? {
         sender.isWithdrawn = true
-        guard let offer = sender.offer.take() else { return nil }
+        guard let value = sender.value.take() else { return nil }
         waitingCount -= 1
         if senders.count > 2 * waitingCount {
-            for sender in senders.takeAll().elements where sender.offer != nil { senders.append(sender) }
+            for sender in senders.takeAll().elements where sender.value != nil { senders.append(sender) }
         }
-        return offer
+        return value
     }
 
-    mutating func takeOffers() -> [Offer] {
+    mutating func refuseSenders() -> [(sender: Sender, value: Value)] {
         waitingCount = 0
-        return senders.takeAll().elements.compactMap { $0.offer.take() }
+        return senders.takeAll().elements.compactMap { sender in sender.value.take().map { (sender, $0) } }
     }
 
-    @inlinable mutating func admitOldestSender() -> Continuation? {
+    @inlinable mutating func admitOldestSender() -> Sender? {
         while let sender = senders.popFirst() {
-            guard let offer = sender.offer.take() else { continue }
+            guard let value = sender.value.take() else { continue }
             waitingCount -= 1
-            buffer.append(offer.value)
-            return offer.continuation
+            buffer.append(value)
+            return sender
         }
         return nil
     }

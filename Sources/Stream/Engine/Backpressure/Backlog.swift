@@ -36,19 +36,19 @@ import Synchronization
     private let kind: Kind
     /// How many values the step holds or works on without being behind.
     private let allowance: Int
-    private let count = Atomic(0)
+    @usableFromInline let count = Atomic(0)
     /// The value of `joins` when it last made progress.
     private let lastProgress = Atomic(joins.load(ordering: .relaxed))
     private let hasBrakes = Atomic(false)
     private let isClosed = Atomic(false)
-    private var downstream: Backlog?
+    private let downstream = AtomicLazyReference<Backlog>()
     private var brakes: [Brake] = []
 
     @usableFromInline init(_ name: StaticString, _ kind: Kind, allowance: Int = 0) {
         (self.name, self.kind, self.allowance) = (name, kind, min(allowance, .max / 2))
     }
 
-    var next: Backlog? { lock.withLock { downstream } }
+    var next: Backlog? { downstream.load() }
     @usableFromInline override final var isOver: Bool { isClosed.load(ordering: .sequentiallyConsistent) }
     @usableFromInline final var size: Int { count.load(ordering: .sequentiallyConsistent) }
 
@@ -57,7 +57,7 @@ import Synchronization
         return Status(holding: size, allowance == 0 ? "waits for its scheduler" : nil)
     }
 
-    @usableFromInline final func add(_ added: Int = 1) { count.wrappingAdd(added, ordering: .sequentiallyConsistent) }
+    @inlinable final func add(_ added: Int = 1) { count.wrappingAdd(added, ordering: .sequentiallyConsistent) }
 
     /// Says that the step has started on a value.
     @usableFromInline final func noteProgress() {
@@ -71,7 +71,7 @@ import Synchronization
     }
 
     /// Puts this in front of `backlog`.
-    @usableFromInline override final func heed(_ backlog: Backlog) { lock.withLock { downstream = backlog } }
+    @usableFromInline override final func heed(_ backlog: Backlog) { _ = downstream.storeIfNil(backlog) }
 
     /// Has the sources that it holds back look again.
     @usableFromInline override func wake() {

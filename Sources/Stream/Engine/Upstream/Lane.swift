@@ -7,7 +7,7 @@
 @usableFromInline final class Lane<Value, Failure: Error>: Station, @unchecked Sendable {
     @usableFromInline let inlet: Inlet
     @usableFromInline let queuedCount: Tally
-    /// Counts the queue. A step adds the values that it is working on.
+    /// Counts the queue, and the values that the step is working on.
     @usableFromInline let backlog: Backlog
     @usableFromInline @exclusivity(unchecked) var takenCount: Int
     @usableFromInline @exclusivity(unchecked) var owner: Junction?
@@ -51,9 +51,14 @@
     @inlinable var hasValue: Bool { !queue.isEmpty }
 
     @inlinable @inline(__always) func take() -> Value? {
+        if hasValue { takenCount &+= 1 }
+        return takeToWorkOn()
+    }
+
+    /// Takes a value that stays in the backlog, until the step removes it there.
+    @inlinable @inline(__always) func takeToWorkOn() -> Value? {
         guard let value = queue.popFirst() else { return nil }
         queuedCount.add(-1)
-        takenCount &+= 1
         backlog.noteProgress()
         inlet.noteUse()
         return value

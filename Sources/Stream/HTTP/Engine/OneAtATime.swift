@@ -12,9 +12,8 @@ struct OneAtATime<Upstream: Publisher, Work: Publisher>: Publisher where Work.Fa
         let switcher = Switcher("post", receiver: .wrapping(subscriber))
         let lane = Lane<Upstream.Output, Upstream.Failure>(feeding: switcher)
         lane.run(upstream) {
-            while switcher.running.count == 0, switcher.demand.count > 0, let value = lane.take() {
+            while switcher.running.count == 0, switcher.demand.count > 0, let value = lane.takeToWorkOn() {
                 switcher.running.start()
-                lane.backlog.add()
                 do {
                     switcher.follow(try makeWork(value)) {
                         switcher.sourceEnded($0)
