@@ -211,7 +211,7 @@ import Synchronization
     /// Fails a join, once a subscriber that queues has what a sink would have had: up to `count` more of each source.
     ///
     /// A channel keeps its values for the next reader.
-    @usableFromInline final func fail(with error: any Error, afterReading count: Int, from sources: () -> [Inlet]) {
+    final func fail(with error: any Error, afterReading count: Int, from sources: () -> [Inlet]) {
         if isMarked, !demand.isUnlimited {
             guard announce(error) else { return }
             for inlet in sources() where inlet.sourceKind != .channel { inlet.request(.max(count)) }

@@ -1,37 +1,19 @@
-/// Combines the newest values of any number of sources, whatever their types.
-///
-/// Each source has a typed side of its own, so nothing is boxed. The gate guards the state.
-@usableFromInline final class Combiner<Output, Failure: Error>: Outlet<Output, Failure>, @unchecked Sendable {
-    @usableFromInline let backlog: Backlog
-    @usableFromInline @exclusivity(unchecked) var takeRow: Producer<Output>?
-    @usableFromInline @exclusivity(unchecked) var inlets: ContiguousArray<JoinInlet>
-    @usableFromInline @exclusivity(unchecked) var silentSides: Int
-    @usableFromInline @exclusivity(unchecked) var unfinishedSides: Int
+/// Combines the newest values of any number of sources.
+@_fixed_layout @usableFromInline
+final class Combiner<Output, Failure: Error>: Join<Output, Failure>, @unchecked Sendable {
+    @usableFromInline @exclusivity(unchecked) var finishedSides = 0
     /// Whether a side has finished with no value, so that there will never be a row.
-    @usableFromInline @exclusivity(unchecked) var isBarren: Bool
+    @usableFromInline @exclusivity(unchecked) var isBarren = false
     /// How many values in a row have been sent from inside a delivery, and changed nothing.
-    @usableFromInline @exclusivity(unchecked) var echoCount: Int
+    @usableFromInline @exclusivity(unchecked) var echoCount = 0
     /// The side to look at first, so that they take turns.
-    @usableFromInline @exclusivity(unchecked) var nextSide: Int
+    @usableFromInline @exclusivity(unchecked) var nextSide = 0
 
     @inlinable init(receiver: Receiver<Output, Failure>) {
-        (inlets, nextSide, echoCount) = ([], 0, 0)
-        silentSides = 0
-        unfinishedSides = 0
-        isBarren = false
-        backlog = Backlog("combineLatest", .join)
         super.init("combineLatest", receiver: receiver, role: .state)
     }
 
-    /// Adds a side for `source`. Add them all, set `takeRow`, and then connect each.
-    @inlinable func side<Source: Publisher>(for source: Source) -> JoinSide<Source.Output?> {
-        let side = JoinSide<Source.Output?>(nil, behind: backlog)
-        inlets.append(side)
-        silentSides += 1
-        unfinishedSides += 1
-        add(side)
-        return side
-    }
+    @inlinable func side<Source: Publisher>(for source: Source) -> JoinSide<Source.Output?> { addSide(nil) }
 
     /// The newest value of `side`, for `takeRow`.
     @inlinable @inline(__always) func read<Value>(_ side: JoinSide<Value?>) -> Value { side.values.unsafelyUnwrapped }
@@ -45,18 +27,15 @@
     }
 
     @usableFromInline override var cause: String? {
-        waiting(for: members.map { ($0 as? JoinInlet)?.valueCount.value == 0 }) ?? super.cause
+        waiting(for: sides.map { $0.valueCount.value == 0 }) ?? super.cause
     }
-
-    /// The first order of each source takes in what was requested while it opened.
-    @usableFromInline override func didRequest(_ added: Subscribers.Demand) { if isOpen { wake() } }
 
     /// Under limited demand it asks one side per drain, so that sides which answer at once make no row that must be skipped.
     @usableFromInline override func refill() {
         guard requests.isEmpty else { return }
         if demand.isUnlimited || isBarren && demand.count > 0 {
             for inlet in inlets { keep(.max, from: inlet) }
-        } else if silentSides == 0, demand.count > 0 {
+        } else if emptySides == 0, demand.count > 0 {
             for _ in inlets {
                 defer { nextSide = (nextSide + 1) % inlets.count }
                 if keepWindow(from: inlets[nextSide]) { return }
@@ -64,16 +43,11 @@
         }
     }
 
-    @usableFromInline override func discardState() {
-        (takeRow, inlets) = (nil, [])
-        backlog.cancel()
-    }
-
     /// A side is read from the start, so that the first row is there when it is requested.
     @usableFromInline func firstOrder(from inlet: Inlet) -> Subscribers.Demand {
         withTurn {
             let window = Subscribers.Demand.window
-            let ahead = silentSides > 1 ? window : max(1, min(demand.count, window))
+            let ahead = emptySides > 1 ? window : max(1, min(demand.count, window))
             return inlet.topUp(to: demand.isUnlimited ? .max : ahead)
         }
     }
@@ -96,7 +70,7 @@
         let ownsGate = combiner.gate.enter()
         let displaced = exchange(&side.values, with: input)
         if displaced == nil {
-            combiner.silentSides &-= 1
+            combiner.emptySides &-= 1
             side.valueCount.add(1)
         }
         side.noteUse()
@@ -104,7 +78,7 @@
         let isEcho = (!ownsGate || NestedSend.isBeingDelivered) && areKnownEqual(displaced, side.values)
         combiner.echoCount = isEcho ? combiner.echoCount &+ 1 : 0
         if side.credit != .max { combiner.needsDrain = true }
-        if combiner.silentSides == 0, combiner.echoCount < 2, let row = combiner.takeRow.produceInPlace() {
+        if combiner.emptySides == 0, combiner.echoCount < 2, let row = combiner.takeRow.produceInPlace() {
             combiner.emit(row, keepingNewest: 1)
         }
         combiner.endTurn(ownsGate: ownsGate)
@@ -115,8 +89,8 @@
     @inlinable func accept(completion: Subscribers.Completion<Failure>) {
         guard completion.error == nil else { return combiner.send(completion: completion) }
         combiner.withTurn {
-            combiner.unfinishedSides -= 1
-            if combiner.unfinishedSides == 0 { combiner.end(.finished) }
+            combiner.finishedSides += 1
+            if combiner.finishedSides == combiner.inlets.count { combiner.end(.finished) }
             if side.values == nil { (combiner.isBarren, combiner.needsDrain) = (true, true) }
         }
     }

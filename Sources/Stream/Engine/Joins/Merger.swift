@@ -105,9 +105,8 @@ import Synchronization
         if let error = completion.error { sourceFailed(error) } else { send(completion: .finished) }
     }
 
-    /// The count is a limit only for an endless sequence, behind which a sink would never have heard of the failure.
     @usableFromInline func sourceFailed(_ error: any Error) {
-        fail(with: error, afterReading: 1_000_000) { sourceInlets }
+        fail(with: error, afterReading: Subscribers.Demand.catchUp) { sourceInlets }
     }
 
     @usableFromInline override func mark(_ mark: QueueMark) {

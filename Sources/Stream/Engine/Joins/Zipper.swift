@@ -1,35 +1,16 @@
 /// The values of one source that wait for the others.
 @usableFromInline typealias ZipSide<Value> = JoinSide<ShortQueue<Value>>
 
-/// Pairs up the values of any number of sources, whatever their types.
-///
-/// Each source has a typed queue of its own, so nothing is boxed. The gate guards the state.
-@usableFromInline final class Zipper<Output, Failure: Error>: Outlet<Output, Failure>, @unchecked Sendable {
-    @usableFromInline let backlog: Backlog
-    @usableFromInline @exclusivity(unchecked) var takeRow: Producer<Output>?
-    @usableFromInline @exclusivity(unchecked) var inlets: ContiguousArray<JoinInlet>
-    @usableFromInline @exclusivity(unchecked) var emptySides: Int
-    @usableFromInline @exclusivity(unchecked) var rows: Int
+/// Pairs up the values of any number of sources.
+@_fixed_layout @usableFromInline final class Zipper<Output, Failure: Error>: Join<Output, Failure>, @unchecked Sendable
+{
+    @usableFromInline @exclusivity(unchecked) var rows = 0
     /// The number of rows after which a finished source has nothing left.
-    @usableFromInline @exclusivity(unchecked) var rowLimit: Int
+    @usableFromInline @exclusivity(unchecked) var rowLimit = Int.max
 
-    @inlinable init(receiver: Receiver<Output, Failure>) {
-        inlets = []
-        emptySides = 0
-        rows = 0
-        rowLimit = .max
-        backlog = Backlog("zip", .join)
-        super.init("zip", receiver: receiver)
-    }
+    @inlinable init(receiver: Receiver<Output, Failure>) { super.init("zip", receiver: receiver) }
 
-    /// Adds a side for `source`. Add them all, set `takeRow`, and then connect each.
-    @inlinable func side<Source: Publisher>(for source: Source) -> ZipSide<Source.Output> {
-        let side = ZipSide<Source.Output>(ShortQueue(), behind: backlog)
-        inlets.append(side)
-        emptySides += 1
-        add(side)
-        return side
-    }
+    @inlinable func side<Source: Publisher>(for source: Source) -> ZipSide<Source.Output> { addSide(ShortQueue()) }
 
     /// The oldest value of `side`, for `takeRow`.
     @inlinable @inline(__always) func read<Value>(_ side: ZipSide<Value>) -> Value {
@@ -47,25 +28,7 @@
     }
 
     @usableFromInline override var cause: String? {
-        demand.count > 0 ? waiting(for: members.map { ($0 as? JoinInlet)?.valueCount.value == 0 }) : "waits for demand"
-    }
-
-    @usableFromInline override var status: Status {
-        var status = super.status
-        for case let side as JoinInlet in members { status.heldCount += side.valueCount.value }
-        return status
-    }
-
-    /// The first order of each source takes in what was requested while it opened.
-    @usableFromInline override func didRequest(_ added: Subscribers.Demand) { if isOpen { wake() } }
-
-    @usableFromInline override func refill() {
-        if requests.isEmpty { for inlet in inlets { keepWindow(from: inlet) } }
-    }
-
-    @usableFromInline override func discardState() {
-        (takeRow, inlets) = (nil, [])
-        backlog.cancel()
+        demand.count > 0 ? waiting(for: sides.map { $0.valueCount.value == 0 }) : "waits for demand"
     }
 
     @inlinable @inline(__always) func sideFilled() {
@@ -102,11 +65,7 @@
     }
 
     @inlinable func accept(completion: Subscribers.Completion<Failure>) {
-        if let error = completion.error {
-            return zipper.fail(with: error, afterReading: side.valueCount.value) {
-                zipper.withTurn { Array(zipper.inlets) }
-            }
-        }
+        if let error = completion.error { return zipper.sideFailed(error, afterReading: side.valueCount.value) }
         zipper.withTurn {
             zipper.rowLimit = min(zipper.rowLimit, zipper.rows + side.valueCount.value)
             if zipper.rows == zipper.rowLimit { zipper.end(completion) }

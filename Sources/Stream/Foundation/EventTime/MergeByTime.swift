@@ -19,21 +19,20 @@ extension Publisher {
 }
 
 /// The gate guards the state.
-@usableFromInline final class TimeMerger<Output, Failure: Error>: Outlet<Output, Failure>, @unchecked Sendable {
+@_fixed_layout @usableFromInline
+final class TimeMerger<Output, Failure: Error>: Join<Output, Failure>, @unchecked Sendable {
     @usableFromInline typealias Side = JoinSide<(queue: RingBuffer<(time: Date, value: Output)>, hasFinished: Bool)>
 
-    @usableFromInline let backlog: Backlog
-    @usableFromInline let first: Side
-    @usableFromInline let second: Side
+    /// It is set before the merger opens.
+    @usableFromInline @exclusivity(unchecked) var pair: [Side] = []
 
     @inlinable init(receiver: Receiver<Output, Failure>) {
-        backlog = Backlog("merge", .join)
-        first = Side((RingBuffer(), false), behind: backlog)
-        second = Side((RingBuffer(), false), behind: backlog)
         super.init("merge", receiver: receiver)
-        add(first)
-        add(second)
+        pair = [addSide((RingBuffer(), false)), addSide((RingBuffer(), false))]
     }
+
+    @inlinable var first: Side { pair[0] }
+    @inlinable var second: Side { pair[1] }
 
     @inlinable func connect(_ source: some Publisher<Output, Failure>, to side: Side, time: @escaping (Output) -> Date)
     {
@@ -48,7 +47,9 @@ extension Publisher {
             }
             return .none
         } onCompletion: { [self] completion in
-            guard completion.error == nil else { return send(completion: completion) }
+            if let error = completion.error {
+                return sideFailed(error, afterReading: side.valueCount.value == 0 ? 0 : Subscribers.Demand.catchUp)
+            }
             update {
                 side.values.hasFinished = true
                 emitWhatIsDue()
@@ -74,25 +75,11 @@ extension Publisher {
     }
 
     @usableFromInline override var cause: String? {
-        demand.count > 0 ? waiting(for: [first, second].map { $0.valueCount.value == 0 && !$0.isClosed }) : super.cause
-    }
-
-    @usableFromInline override var status: Status {
-        var status = super.status
-        status.heldCount += first.valueCount.value + second.valueCount.value
-        return status
-    }
-
-    @usableFromInline override func didRequest(_ added: Subscribers.Demand) { if isOpen { wake() } }
-
-    @usableFromInline override func refill() {
-        guard requests.isEmpty else { return }
-        keepWindow(from: first)
-        keepWindow(from: second)
+        demand.count > 0 ? waiting(for: pair.map { $0.valueCount.value == 0 && !$0.isClosed }) : super.cause
     }
 
     @usableFromInline override func discardState() {
-        for side in [first, second] { release(exchange(&side.values.queue, with: RingBuffer())) }
-        backlog.cancel()
+        for side in pair { release(exchange(&side.values.queue, with: RingBuffer())) }
+        super.discardState()
     }
 }
