@@ -3,7 +3,7 @@
     /// What has arrived and who waits for it. The publisher holds this part, so that it does not keep the reader alive.
     ///
     /// The lock guards all of its state.
-    @usableFromInline final class Inbox: Subscriber, @unchecked Sendable {
+    @_fixed_layout @usableFromInline final class Inbox: Subscriber, @unchecked Sendable {
         @usableFromInline let inlet: Inlet
         /// Counts the values, and the one that the loop has in hand.
         @usableFromInline let backlog: Backlog

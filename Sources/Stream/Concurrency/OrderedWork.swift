@@ -2,7 +2,7 @@ import Synchronization
 
 /// One subscription to `asyncMap`: gives values to the workers, one at a time for each key if there are keys, and
 /// publishes their results in the order of the values.
-@usableFromInline
+@_fixed_layout @usableFromInline
 final class OrderedWork<Key: Hashable, Input, Output, Failure: Error>: @unchecked Sendable {
     @usableFromInline typealias Event = PublisherEvent<Output, Failure>
     @usableFromInline typealias Entry = (value: Input, position: Int, key: Key?)
@@ -15,31 +15,26 @@ final class OrderedWork<Key: Hashable, Input, Output, Failure: Error>: @unchecke
     @usableFromInline let workers: Workers<Entry>
     @usableFromInline let keying: (key: (Input) -> Key, bufferSize: Int)?
     /// A result counts once the subscriber has returned from it.
-    @usableFromInline let publishedCount: Atomic<Int>
-    @usableFromInline let failedAt: Atomic<Int>
+    @usableFromInline let publishedCount = Atomic(0)
+    @usableFromInline let failedAt = Atomic(Int.max)
 
     // The lane's gate guards these two, since hashing is the program's code.
-    @usableFromInline @exclusivity(unchecked) var takenCount: Int
+    @usableFromInline @exclusivity(unchecked) var takenCount = 0
     /// What waits behind each key's job, so a key is forgotten as soon as it has no work.
-    @usableFromInline @exclusivity(unchecked) var waiting: [Key: RingBuffer<Entry>?]
+    @usableFromInline @exclusivity(unchecked) var waiting: [Key: RingBuffer<Entry>?] = [:]
 
     /// Guards the variables below.
-    @usableFromInline let lock: Lock
+    @usableFromInline let lock = Lock()
     /// The results from `firstPosition` on, with a gap for each that has yet to come.
-    @usableFromInline @exclusivity(unchecked) var results: RingBuffer<Event?>
-    @usableFromInline @exclusivity(unchecked) var firstPosition: Int
-    @usableFromInline @exclusivity(unchecked) var isPublishing: Bool
-    @usableFromInline @exclusivity(unchecked) var freedKeys: RingBuffer<Key>
+    @usableFromInline @exclusivity(unchecked) var results = RingBuffer<Event?>()
+    @usableFromInline @exclusivity(unchecked) var firstPosition = 0
+    @usableFromInline @exclusivity(unchecked) var isPublishing = false
+    @usableFromInline @exclusivity(unchecked) var freedKeys = RingBuffer<Key>()
 
     @inlinable init(_ outlet: Outlet<Output, Failure>, maxConcurrent: Int, keying: ((Input) -> Key, Int)?) {
         (self.outlet, self.keying) = (outlet, keying)
         lane = Lane(feeding: outlet, inHand: max(maxConcurrent, keying?.1 ?? 0))
         workers = Workers(limit: maxConcurrent, endingWith: outlet)
-        publishedCount = Atomic(0)
-        failedAt = Atomic(.max)
-        lock = Lock()
-        (takenCount, waiting) = (0, [:])
-        (results, firstPosition, isPublishing, freedKeys) = (RingBuffer(), 0, false, RingBuffer())
     }
 
     @inlinable @inline(__always) func run(

@@ -4,7 +4,7 @@ import Synchronization
 ///
 /// The first is started by the subscriber and each other by a worker, so all have the subscriber's priority and
 /// task-local values. For that, one that takes a job leaves a spare behind. The lock guards the variables.
-@usableFromInline final class Workers<Job>: Link, @unchecked Sendable {
+@_fixed_layout @usableFromInline final class Workers<Job>: Link, @unchecked Sendable {
     /// The handle of one task. The end of the stream cancels it only in a job, since it may be the one to deliver that end.
     @usableFromInline final class Worker: Inlet, @unchecked Sendable {
         @usableFromInline let isInJob = Atomic(false)
@@ -18,22 +18,20 @@ import Synchronization
 
     @usableFromInline let limit: Int
     @usableFromInline let owner: LinkSet
-    @usableFromInline let lock: Lock
-    @usableFromInline @exclusivity(unchecked) var ready: RingBuffer<Job>
-    @usableFromInline @exclusivity(unchecked) var sleepers: [Worker]
+    @usableFromInline let lock = Lock()
+    @usableFromInline @exclusivity(unchecked) var ready = RingBuffer<Job>()
+    @usableFromInline @exclusivity(unchecked) var sleepers: [Worker] = []
     /// Those that have taken a job, and have not asked for the next.
-    @usableFromInline @exclusivity(unchecked) var busyCount: Int
+    @usableFromInline @exclusivity(unchecked) var busyCount = 0
     /// Those that are about to look for a job. While there is one, no other is woken.
-    @usableFromInline @exclusivity(unchecked) var lookingCount: Int
+    @usableFromInline @exclusivity(unchecked) var lookingCount = 1
     /// Whether the step waits for input. Only one worker stays then.
-    @usableFromInline @exclusivity(unchecked) var isIdle: Bool
+    @usableFromInline @exclusivity(unchecked) var isIdle = false
     /// The whole life of one worker. It is nil once the stream is over.
     @usableFromInline @exclusivity(unchecked) var life: Cell<(Worker) async -> Void>?
 
     @inlinable init(limit: Int, endingWith owner: LinkSet) {
         (self.limit, self.owner) = (limit, owner)
-        lock = Lock()
-        (ready, sleepers, busyCount, lookingCount, isIdle) = (RingBuffer(), [], 0, 1, false)
     }
 
     /// Starts the first worker. Each runs `life`, which calls `next` until that gives nil.

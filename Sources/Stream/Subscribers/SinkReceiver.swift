@@ -1,7 +1,7 @@
 import Synchronization
 
 /// The subscriber behind `sink` and `assign`. It is its own receiver, so it takes one allocation whatever it follows.
-@usableFromInline
+@_fixed_layout @usableFromInline
 final class SinkReceiver<Input, Failure: Error>: Receiver<Input, Failure>, Subscriber, FiniteWork, @unchecked Sendable {
     @usableFromInline typealias Completion = Subscribers.Completion<Failure>
 
@@ -10,16 +10,16 @@ final class SinkReceiver<Input, Failure: Error>: Receiver<Input, Failure>, Subsc
     @inlinable static var closed: Int { .min }
     @inlinable static var freed: Int { .min / 2 }
 
-    @usableFromInline let uses: Atomic<Int>
+    @usableFromInline let uses = Atomic(0)
     @usableFromInline let probe: ActorProbe
     @usableFromInline @exclusivity(unchecked) var onValue: Seat<Callback<Input>>
     @usableFromInline @exclusivity(unchecked) var onCompletion: Callback<Completion>?
     /// The calls that are queued for the actor, or running there.
-    @usableFromInline let queuedCalls: Atomic<Int>
+    @usableFromInline let queuedCalls = Atomic(0)
 
     /// Guards the three variables below it.
-    @usableFromInline let lock: Lock
-    @usableFromInline @exclusivity(unchecked) var takesSubscription: Bool
+    @usableFromInline let lock = Lock()
+    @usableFromInline @exclusivity(unchecked) var takesSubscription = true
     @usableFromInline @exclusivity(unchecked) var upstream: Link?
     /// They are made for the first call that has to wait.
     @usableFromInline @exclusivity(unchecked) var queue: (calls: ActorQueue, backlog: Backlog)?
@@ -42,11 +42,8 @@ final class SinkReceiver<Input, Failure: Error>: Receiver<Input, Failure>, Subsc
         on actor: (any Actor)?, or caller: (any Actor)? = nil, onValue: Callback<Input>,
         onCompletion: Callback<Completion>? = nil
     ) {
-        uses = Atomic(0)
         probe = ActorProbe(actor, or: caller)
-        queuedCalls = Atomic(0)
-        lock = Lock()
-        (self.onValue, self.onCompletion, takesSubscription) = (.taken(onValue), onCompletion, true)
+        (self.onValue, self.onCompletion) = (.taken(onValue), onCompletion)
         super.init(as: SinkReceiver.self)
     }
 

@@ -4,34 +4,28 @@ import Synchronization
 ///
 /// Elements travel in batches, each with one scheduled drain. A thread extends its batch only while it has opened no
 /// other since, in any mailbox. So its posts to several mailboxes on one serial queue are handled in the order made.
-@usableFromInline final class Mailbox<Element>: TypedLink, @unchecked Sendable {
+@_fixed_layout @usableFromInline final class Mailbox<Element>: TypedLink, @unchecked Sendable {
     @usableFromInline typealias Letter = (element: Element, opensBatch: Bool)
 
     /// How often one drain comes back for more of a batch, before it lets other work have the executor.
     @inlinable static var roundsPerDrain: Int { 64 }
 
     /// Guards the two variables below it.
-    @usableFromInline let lock: Lock
-    @usableFromInline @exclusivity(unchecked) var pending: RingBuffer<Letter>
+    @usableFromInline let lock = Lock()
+    @usableFromInline @exclusivity(unchecked) var pending = RingBuffer<Letter>()
     /// The batch that a scheduled or running drain will still take additions to.
     @usableFromInline @exclusivity(unchecked) var openBatch: UInt?
 
     /// Keeps what the receiver reads for each element out of the cache line that the senders write.
-    @usableFromInline let spacer: (Int, Int, Int, Int, Int, Int, Int, Int)
+    @usableFromInline let spacer = (0, 0, 0, 0, 0, 0, 0, 0)
 
     /// The batches whose drain has been called. It closes with the mailbox.
-    @usableFromInline let dueBatches: AtomicDemand
+    @usableFromInline let dueBatches = AtomicDemand()
     /// Guards `taken`.
-    @usableFromInline let gate: Gate
-    @usableFromInline @exclusivity(unchecked) var taken: RingBuffer<Letter>
+    @usableFromInline let gate = Gate()
+    @usableFromInline @exclusivity(unchecked) var taken = RingBuffer<Letter>()
 
     @inlinable init() {
-        lock = Lock()
-        pending = RingBuffer()
-        spacer = (0, 0, 0, 0, 0, 0, 0, 0)
-        dueBatches = AtomicDemand()
-        gate = Gate()
-        taken = RingBuffer()
         super.init { own($0, as: Mailbox.self).close() }
     }
 

@@ -11,16 +11,14 @@
 ///     outlet.send(completion: .finished)
 ///
 /// An operator calls `connect` in place of `open`.
-@usableFromInline class Outlet<Output, Failure: Error>: Junction, @unchecked Sendable {
+@_fixed_layout @usableFromInline class Outlet<Output, Failure: Error>: Junction, @unchecked Sendable {
     @usableFromInline @exclusivity(unchecked) final var downstream: Receiver<Output, Failure>?
-    @usableFromInline @exclusivity(unchecked) final var held: RingBuffer<Output>
+    @usableFromInline @exclusivity(unchecked) final var held = RingBuffer<Output>()
     /// How many of the newest held values survive a stall.
-    @usableFromInline @exclusivity(unchecked) final var holdLimit: Int
+    @usableFromInline @exclusivity(unchecked) final var holdLimit = Int.max
 
     @inlinable init(_ name: StaticString, receiver: Receiver<Output, Failure>?, role: Role = .relay) {
         downstream = receiver
-        held = RingBuffer()
-        holdLimit = .max
         super.init(name, role: role) { own($0, as: Outlet.self).perform($1) }
     }
 

@@ -21,7 +21,8 @@ import Synchronization
 ///
 /// A source is asked for everything if the subscriber asks for everything. Otherwise it is asked for one value, and paid
 /// for each with another request once the subscriber has asked for that one. The gate guards the variables.
-@usableFromInline final class Merger<Output, Failure: Error>: Outlet<Output, Failure>, @unchecked Sendable {
+@_fixed_layout @usableFromInline
+final class Merger<Output, Failure: Error>: Outlet<Output, Failure>, @unchecked Sendable {
     /// What one source is owed for its values, up to the one at `position` among all.
     @usableFromInline typealias Debt = (inlet: Inlet, count: Int, position: Int)
 
@@ -29,22 +30,19 @@ import Synchronization
     ///
     /// It is set before the first source comes.
     @usableFromInline @exclusivity(unchecked) var supplier: Link?
-    @usableFromInline @exclusivity(unchecked) var supplierKind: SourceSurvey
+    @usableFromInline @exclusivity(unchecked) var supplierKind = SourceSurvey()
     /// How many sources may run at once. It is set before the merger opens.
-    @usableFromInline @exclusivity(unchecked) var limit: Int
+    @usableFromInline @exclusivity(unchecked) var limit = Int.max
     /// With a limit it counts the running sources, and otherwise the waiting results. It is set with `supplier`.
     @usableFromInline @exclusivity(unchecked) var backlog: Backlog?
-    @usableFromInline let running: SourceCount
-    @usableFromInline let hasFreedSources: Atomic<Bool>
+    @usableFromInline let running = SourceCount()
+    @usableFromInline let hasFreedSources = Atomic(false)
     /// It grows with each value that comes under limited demand.
-    @usableFromInline @exclusivity(unchecked) var position: Int
+    @usableFromInline @exclusivity(unchecked) var position = 0
     /// Each source has at most one.
     @usableFromInline @exclusivity(unchecked) var debts: RingBuffer<Debt>?
 
     @inlinable init(_ name: StaticString, receiver: Receiver<Output, Failure>) {
-        running = SourceCount()
-        hasFreedSources = Atomic(false)
-        (supplierKind, limit, position) = (SourceSurvey(), .max, 0)
         super.init(name, receiver: receiver)
     }
 

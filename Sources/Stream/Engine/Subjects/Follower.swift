@@ -2,25 +2,22 @@
 ///
 /// Its own gate guards the variables. That lets it catch up, even inside a delivery, without the subject's gate. It is
 /// generic over its seat and its queue as wholes, so that its `deinit` has no type to look up.
-@usableFromInline final class Follower<Input, Slot, Queue>: Member<Input>, @unchecked Sendable {
-    @usableFromInline let gate: Gate
+@_fixed_layout @usableFromInline final class Follower<Input, Slot, Queue>: Member<Input>, @unchecked Sendable {
+    @usableFromInline let gate = Gate()
     /// What the subscriber has requested.
-    @usableFromInline let wanted: AtomicDemand
-    @usableFromInline let heldCount: Tally
+    @usableFromInline let wanted = AtomicDemand()
+    @usableFromInline let heldCount = Tally()
     @usableFromInline let drain: (SubjectSubscription) -> Void
     @usableFromInline @exclusivity(unchecked) var slot: Slot
     @usableFromInline @exclusivity(unchecked) var held: Queue
     /// Whether the completion waits behind the held values.
-    @usableFromInline @exclusivity(unchecked) var isEnding: Bool
+    @usableFromInline @exclusivity(unchecked) var isEnding = false
 
     @inlinable @inline(__always)
     init<S: Subscriber>(_ subscriber: S, of replayer: Replayer<Input, S.Failure>, owner: AnyObject?)
     where S.Input == Input, Slot == Seat<S>, Queue == ShortQueue<Input> {
-        gate = Gate()
-        wanted = AtomicDemand()
-        heldCount = Tally()
         drain = { follower in NestedSend.delivering { own(follower, as: Follower.self).deliverHeld() } }
-        (slot, held, isEnding) = (.taken(subscriber), ShortQueue(), false)
+        (slot, held) = (.taken(subscriber), ShortQueue())
         super.init(of: replayer, owner: owner, balance: .max) { member, value in
             own(member, as: Follower.self).send(value)
             return .none

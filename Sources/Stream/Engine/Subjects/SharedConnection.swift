@@ -1,29 +1,26 @@
 /// One connection to a shared source. Cancelling its inlet disconnects.
-@usableFromInline final class SharedRun<Source>: @unchecked Sendable {
+@_fixed_layout @usableFromInline final class SharedRun<Source>: @unchecked Sendable {
     @usableFromInline let source: Source
-    @usableFromInline let inlet: Inlet
+    @usableFromInline let inlet = Inlet()
     /// The connection's lock guards both.
-    @usableFromInline @exclusivity(unchecked) var subscriberCount: Int
-    @usableFromInline @exclusivity(unchecked) var isKept: Bool
+    @usableFromInline @exclusivity(unchecked) var subscriberCount = 0
+    @usableFromInline @exclusivity(unchecked) var isKept = false
 
     @inlinable init(_ source: Source) {
         self.source = source
-        inlet = Inlet()
-        subscriberCount = 0
-        isKept = false
     }
 }
 
 /// Keeps a source connected for as long as it has subscribers.
 ///
 /// The closures are constant, and the lock guards the rest.
-@usableFromInline final class SharedConnection<Source: Publisher>: @unchecked Sendable {
+@_fixed_layout @usableFromInline final class SharedConnection<Source: Publisher>: @unchecked Sendable {
     @usableFromInline typealias Run = SharedRun<Source>
 
     @usableFromInline let makeSource: () -> Source
     @usableFromInline let connect: (SharedConnection, Run) -> Void
     @usableFromInline let outlivesCompletion: Bool
-    @usableFromInline let lock: Lock
+    @usableFromInline let lock = Lock()
     @usableFromInline @exclusivity(unchecked) var current: Run?
 
     /// `source` is called for each connection, under the lock. With `outlivesCompletion`, a source that has completed is
@@ -35,7 +32,6 @@
         self.outlivesCompletion = outlivesCompletion
         self.makeSource = source
         self.connect = connect
-        lock = Lock()
     }
 
     @inlinable @inline(__always) func attach<S: Subscriber<Source.Output, Source.Failure>>(_ subscriber: S) {

@@ -3,17 +3,17 @@ import Synchronization
 /// One subscriber's place in a subject. A subject cannot wait, so a mark that it follows counts as unlimited demand.
 ///
 /// A subclass holds the subscriber inline, and the closures know its type. The audience's gate guards the variables.
-@usableFromInline class SubjectSubscription: Link, @unchecked Sendable {
+@_fixed_layout @usableFromInline class SubjectSubscription: Link, @unchecked Sendable {
     @usableFromInline let demand: AtomicDemand
     /// Releases the subscriber, after giving it the completion if the flag is set.
     @usableFromInline let dismiss: (SubjectSubscription, _ completes: Bool) -> Void
     /// Whether `receive(subscription:)` has returned or the completion has come. The later of the two delivers that.
-    @usableFromInline let hasOneOfTwo: Atomic<Bool>
+    @usableFromInline let hasOneOfTwo = Atomic(false)
     @usableFromInline let audience: Audience
     /// The subject, which its subscribers keep alive.
     @usableFromInline @exclusivity(unchecked) final var owner: AnyObject?
     /// It is above zero until the subscription is among the members. The audience's lock guards it, and till then the links.
-    @usableFromInline @exclusivity(unchecked) final var newcomerNumber: Int
+    @usableFromInline @exclusivity(unchecked) final var newcomerNumber = 0
     /// Its place in the chain of backlogs. The audience's lock guards it.
     @usableFromInline @exclusivity(unchecked) final var backlog: Link?
     @usableFromInline @exclusivity(unchecked) final var next: ListReference<SubjectSubscription>?
@@ -23,8 +23,6 @@ import Synchronization
     init(of audience: Audience, owner: AnyObject?, balance: Int, dismiss: @escaping (SubjectSubscription, Bool) -> Void)
     {
         demand = AtomicDemand(balance)
-        hasOneOfTwo = Atomic(false)
-        (next, previous, newcomerNumber) = (nil, nil, 0)
         self.audience = audience
         self.owner = owner
         self.dismiss = dismiss

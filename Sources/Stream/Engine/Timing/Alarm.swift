@@ -2,17 +2,17 @@
 ///
 /// A step keeps its own deadline, and moves it for each value at no cost. It asks the alarm to ring by then; when that
 /// rings early, because the deadline has moved, it asks again. The lock guards the state.
-@usableFromInline final class Alarm<Context: Scheduler>: TypedLink, @unchecked Sendable {
+@_fixed_layout @usableFromInline final class Alarm<Context: Scheduler>: TypedLink, @unchecked Sendable {
     @usableFromInline typealias Time = Context.SchedulerTimeType
     @usableFromInline typealias Action = Callback<(alarm: Alarm, time: Time)>
 
     @usableFromInline let scheduler: Context
     @usableFromInline let tolerance: Time.Stride
     @usableFromInline let options: Context.SchedulerOptions?
-    @usableFromInline let lock: Lock
+    @usableFromInline let lock = Lock()
     /// When it will ring, if it is set.
     @usableFromInline @exclusivity(unchecked) var date: Time?
-    @usableFromInline @exclusivity(unchecked) var setting: Int
+    @usableFromInline @exclusivity(unchecked) var setting = 0
     @usableFromInline @exclusivity(unchecked) var timer: (any Cancellable)?
     /// Nil once cancelled.
     @usableFromInline @exclusivity(unchecked) var action: Action?
@@ -26,8 +26,6 @@
         self.tolerance = tolerance ?? scheduler.minimumTolerance
         self.options = options
         self.action = Callback { action($0.alarm, $0.time) }
-        lock = Lock()
-        (date, setting, timer) = (nil, 0, nil)
         super.init { own($0, as: Alarm.self).switchOff() }
         owner.add(self)
     }

@@ -4,14 +4,14 @@
 /// The step is a closure that runs whenever a value or the completion comes, the subscriber requests, or the lane is
 /// woken. It takes what it can start, and returns how many more it could. Its calls never overlap. The lane's own gate
 /// guards it, so that a sender does not wait for a subscriber that another thread is serving.
-@usableFromInline final class Lane<Value, Failure: Error>: Station, @unchecked Sendable {
+@_fixed_layout @usableFromInline final class Lane<Value, Failure: Error>: Station, @unchecked Sendable {
     @usableFromInline let inlet: Inlet
-    @usableFromInline let queuedCount: Tally
+    @usableFromInline let queuedCount = Tally()
     /// Counts the queue, and the values that the step is working on.
     @usableFromInline let backlog: Backlog
-    @usableFromInline @exclusivity(unchecked) var takenCount: Int
+    @usableFromInline @exclusivity(unchecked) var takenCount = 0
     @usableFromInline @exclusivity(unchecked) var owner: Junction?
-    @usableFromInline @exclusivity(unchecked) var queue: ShortQueue<Value>
+    @usableFromInline @exclusivity(unchecked) var queue = ShortQueue<Value>()
     @usableFromInline @exclusivity(unchecked) var completion: Subscribers.Completion<Failure>?
     @usableFromInline @exclusivity(unchecked) var step: Producer<Int>?
 
@@ -19,10 +19,7 @@
     @inlinable init(feeding owner: Junction, inHand: Int = 1) {
         backlog = Backlog(owner.name, .work, allowance: inHand)
         inlet = Inlet(.end, behind: backlog)
-        takenCount = 0
         self.owner = owner
-        queuedCount = Tally()
-        queue = ShortQueue()
         super.init(owner.name)
         add(inlet)
         add(backlog)

@@ -1,29 +1,26 @@
 import Synchronization
 
 /// Follows one upstream at a time, and carries the balance and the mark from each to the next.
-@usableFromInline final class Switcher<Output, Failure: Error>: Outlet<Output, Failure>, @unchecked Sendable {
+@_fixed_layout @usableFromInline
+final class Switcher<Output, Failure: Error>: Outlet<Output, Failure>, @unchecked Sendable {
     /// Requested minus sent by all upstreams. It grows under the lock, so that a switch counts each request once.
-    @usableFromInline let unmet: AtomicDemand
-    @usableFromInline let running: SourceCount
+    @usableFromInline let unmet = AtomicDemand()
+    @usableFromInline let running = SourceCount()
     /// Its owner starts the next upstream, from a flat loop, however soon the last one has ended.
-    @usableFromInline let starter: Gate
+    @usableFromInline let starter = Gate()
 
     // The lock guards the rest.
     @usableFromInline @exclusivity(unchecked) var current: Inlet?
     /// What earlier upstreams sent ahead of the requests. The current one is not asked until that is paid.
-    @usableFromInline @exclusivity(unchecked) var debt: Int
+    @usableFromInline @exclusivity(unchecked) var debt = 0
     /// What starts each of the upstreams to come. The next one is last.
     @usableFromInline @exclusivity(unchecked) var upcoming: ContiguousArray<Callback<Junction>>?
     /// Whether it plays the parts of a concatenation, and finishes after the last.
     @usableFromInline let isConcatenation: Bool
     /// Whether the next upstream may come at any time. It is set before the switcher opens.
-    @usableFromInline @exclusivity(unchecked) var isSwitchedFromOutside: Bool
+    @usableFromInline @exclusivity(unchecked) var isSwitchedFromOutside = false
 
     @inlinable init(_ name: StaticString, receiver: Receiver<Output, Failure>, isConcatenation: Bool = false) {
-        unmet = AtomicDemand()
-        running = SourceCount()
-        starter = Gate()
-        (debt, isSwitchedFromOutside) = (0, false)
         self.isConcatenation = isConcatenation
         super.init(name, receiver: receiver)
     }

@@ -25,20 +25,17 @@ extension Publisher {
 }
 
 /// One run of a `broadcast`.
-@usableFromInline final class Broadcast<Output, Failure: Error>: Fanout, @unchecked Sendable {
+@_fixed_layout @usableFromInline final class Broadcast<Output, Failure: Error>: Fanout, @unchecked Sendable {
     @usableFromInline let quorum: Int
-    @usableFromInline let list: BranchList<Output, Failure>
+    @usableFromInline let list = BranchList<Output, Failure>()
     /// How many open branches have each appetite.
-    @usableFromInline let appetites: Locked<[Int]>
+    @usableFromInline let appetites = Locked(Array(repeating: 0, count: Subscribers.Demand.window + 1))
     // The list's lock guards both.
-    @usableFromInline @exclusivity(unchecked) var hasStarted: Bool
-    @usableFromInline @exclusivity(unchecked) var isAbandoned: Bool
+    @usableFromInline @exclusivity(unchecked) var hasStarted = false
+    @usableFromInline @exclusivity(unchecked) var isAbandoned = false
 
     @inlinable init(quorum: Int) {
         self.quorum = quorum
-        list = BranchList()
-        appetites = Locked(Array(repeating: 0, count: Subscribers.Demand.window + 1))
-        (hasStarted, isAbandoned) = (false, false)
         super.init("broadcast")
     }
 

@@ -61,7 +61,7 @@ import Synchronization
 }
 
 /// One subscriber's outlet in a fan-out. The gate guards the variables.
-@usableFromInline class Branch<Output, Failure: Error>: Outlet<Output, Failure>, @unchecked Sendable {
+@_fixed_layout @usableFromInline class Branch<Output, Failure: Error>: Outlet<Output, Failure>, @unchecked Sendable {
     @usableFromInline let fanout: Fanout
     /// How many unrequested values make it full. Without one, it holds none unless its subscriber queues.
     @usableFromInline let capacity: Int?
@@ -69,7 +69,7 @@ import Synchronization
     @usableFromInline let isWatched: Atomic<Bool>
     /// Tells the fan-out that the standing has changed.
     @usableFromInline @exclusivity(unchecked) final var report: Job?
-    @usableFromInline @exclusivity(unchecked) final var standing: Standing
+    @usableFromInline @exclusivity(unchecked) final var standing = Standing()
     /// Counts the values that have come since it was last not full.
     @usableFromInline let surplus: Backlog
     /// The place of `surplus` among the fan-out's backlogs.
@@ -80,7 +80,6 @@ import Synchronization
         self.capacity = capacity
         self.report = report ?? Job { fanout.wake() }
         isWatched = Atomic(capacity == nil)
-        standing = Standing()
         surplus = Backlog(fanout.name, .work)
         super.init(fanout.name, receiver: receiver, role: capacity == nil ? .relay : .group)
     }
@@ -174,18 +173,15 @@ import Synchronization
 }
 
 /// The branches that get the same values, and the completion that a late one gets at once.
-@usableFromInline final class BranchList<Output, Failure: Error>: @unchecked Sendable {
+@_fixed_layout @usableFromInline final class BranchList<Output, Failure: Error>: @unchecked Sendable {
     @usableFromInline typealias Member = Branch<Output, Failure>
 
     /// Guards the variables. A closed branch has let go of its subscriber, so it may be dropped under the lock.
-    @usableFromInline let lock: Lock
-    @usableFromInline @exclusivity(unchecked) var branches: ContiguousArray<Member>
+    @usableFromInline let lock = Lock()
+    @usableFromInline @exclusivity(unchecked) var branches = ContiguousArray<Member>()
     @usableFromInline @exclusivity(unchecked) var completion: Subscribers.Completion<Failure>?
 
-    @inlinable init() {
-        lock = Lock()
-        branches = []
-    }
+    @inlinable init() {}
 
     /// Adds `branch`, unless there is a completion for it. Call it under the lock.
     @inlinable func add(_ branch: Member) -> Subscribers.Completion<Failure>? {

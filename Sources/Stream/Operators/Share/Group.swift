@@ -1,7 +1,8 @@
 import Synchronization
 
 /// The branch of a group's first subscriber. It holds the values until that comes, and keeps those that it never got.
-@usableFromInline final class FirstBranch<Output, Failure: Error>: Branch<Output, Failure>, @unchecked Sendable {
+@_fixed_layout @usableFromInline
+final class FirstBranch<Output, Failure: Error>: Branch<Output, Failure>, @unchecked Sendable {
     /// The gate guards it.
     @usableFromInline @exclusivity(unchecked) var undelivered = RingBuffer<Output>()
 
@@ -54,7 +55,7 @@ import Synchronization
 }
 
 /// The subscribers to one key of a `Router`.
-@usableFromInline class Group<Output, Failure: Error>: @unchecked Sendable {
+@_fixed_layout @usableFromInline class Group<Output, Failure: Error>: @unchecked Sendable {
     @usableFromInline @frozen enum Claim: UInt8, AtomicRepresentable, Sendable {
         case open, subscribed
         /// The program has let go of the group without subscribing, so it does not want this key.
@@ -62,18 +63,15 @@ import Synchronization
     }
 
     @usableFromInline let first: FirstBranch<Output, Failure>
-    @usableFromInline let later: BranchList<Output, Failure>
+    @usableFromInline let later = BranchList<Output, Failure>()
     @usableFromInline let report: Job
-    @usableFromInline let claimState: Atomic<Claim>
+    @usableFromInline let claimState = Atomic(Claim.open)
     /// Whether `later` must be looked at, which saves its lock for most values.
-    @usableFromInline let isShared: Atomic<Bool>
+    @usableFromInline let isShared = Atomic(false)
 
     @inlinable init(of fanout: Fanout, capacity: Int, report: Job) {
         first = FirstBranch(of: fanout, for: nil, capacity: capacity, report: report)
-        later = BranchList()
         self.report = report
-        claimState = Atomic(.open)
-        isShared = Atomic(false)
     }
 
     @inlinable final var claim: Claim { claimState.load(ordering: .relaxed) }

@@ -1,27 +1,26 @@
 import Synchronization
 
 /// A fan-out that sends each value to the group of its key, and publishes the groups. The gate guards the variables.
-@usableFromInline
+@_fixed_layout @usableFromInline
 final class Router<Key: Hashable, Value, Failure: Error, Time: Comparable>: Fanout, @unchecked Sendable {
     @usableFromInline typealias Published = GroupedPublisher<Key, Value, Failure>
 
     /// An open group.
-    @usableFromInline final class Route: Group<Value, Failure>, @unchecked Sendable {
+    @_fixed_layout @usableFromInline final class Route: Group<Value, Failure>, @unchecked Sendable {
         @usableFromInline let key: Key
         @usableFromInline @exclusivity(unchecked) var deadline: Time?
         /// Whether its time is up, and only the work that its subscriber has in hand keeps it open.
-        @usableFromInline @exclusivity(unchecked) var isOverdue: Bool
+        @usableFromInline @exclusivity(unchecked) var isOverdue = false
         /// The claim that the router's counts know of.
-        @usableFromInline @exclusivity(unchecked) var countedClaim: Claim
-        @usableFromInline @exclusivity(unchecked) var sentCount: Int
+        @usableFromInline @exclusivity(unchecked) var countedClaim = Claim.open
+        @usableFromInline @exclusivity(unchecked) var sentCount = 0
         /// Its share of the router's `unclaimed` values. It is nil once a subscriber has come.
-        @usableFromInline @exclusivity(unchecked) var unclaimedCount: Int?
+        @usableFromInline @exclusivity(unchecked) var unclaimedCount: Int? = 0
         @usableFromInline @exclusivity(unchecked) var previous: Route?
         @usableFromInline @exclusivity(unchecked) var next: Route?
 
         @inlinable init(_ key: Key, of router: Router) {
             self.key = key
-            (isOverdue, countedClaim, sentCount, unclaimedCount) = (false, .open, 0, 0)
             let report = Job {
                 router.keysWithNews.withLock { $0.append(key) }
                 router.wake()
@@ -55,30 +54,25 @@ final class Router<Key: Hashable, Value, Failure: Error, Time: Comparable>: Fano
 
     @usableFromInline let capacity: Int
     @usableFromInline let whenUnclaimed: ((Key) -> Failure)?
-    @usableFromInline let keysWithNews: Locked<[Key]>
-    @usableFromInline let groups: GroupList
+    @usableFromInline let keysWithNews = Locked<[Key]>([])
+    @usableFromInline let groups = GroupList()
     @usableFromInline @exclusivity(unchecked) var outer: Branch<Published, Failure>?
-    @usableFromInline @exclusivity(unchecked) var routes: [Key: Route]
+    @usableFromInline @exclusivity(unchecked) var routes: [Key: Route] = [:]
     /// By deadline, or else by age.
-    @usableFromInline @exclusivity(unchecked) var current: RouteList
-    @usableFromInline @exclusivity(unchecked) var overdue: RouteList
-    @usableFromInline @exclusivity(unchecked) var counts: (subscribed: Int, ignored: Int)
-    @usableFromInline @exclusivity(unchecked) var unclaimed: (routes: Int, values: Int)
+    @usableFromInline @exclusivity(unchecked) var current = RouteList()
+    @usableFromInline @exclusivity(unchecked) var overdue = RouteList()
+    @usableFromInline @exclusivity(unchecked) var counts = (subscribed: 0, ignored: 0)
+    @usableFromInline @exclusivity(unchecked) var unclaimed = (routes: 0, values: 0)
     /// The keys whose last group has closed with work still under way, and the group that waits for that.
-    @usableFromInline @exclusivity(unchecked) var closing: [Key: (work: Brake, next: Published?)]
+    @usableFromInline @exclusivity(unchecked) var closing: [Key: (work: Brake, next: Published?)] = [:]
     /// Whether the upstream has finished. The subscriber hears of it once no group can leave values for another.
-    @usableFromInline @exclusivity(unchecked) var isFinishing: Bool
+    @usableFromInline @exclusivity(unchecked) var isFinishing = false
     /// `tidy`, specialized.
     @usableFromInline let tidyUp: (Fanout) -> Void
 
     @inlinable init(capacity: Int, whenUnclaimed: ((Key) -> Failure)?) {
         self.capacity = capacity
         self.whenUnclaimed = whenUnclaimed
-        keysWithNews = Locked([])
-        groups = GroupList()
-        (unclaimed, closing) = ((0, 0), [:])
-        (routes, current, overdue) = ([:], RouteList(), RouteList())
-        (counts, isFinishing) = ((0, 0), false)
         tidyUp = { own($0, as: Router.self).tidy() }
         super.init("grouped")
     }
