@@ -1,5 +1,3 @@
-import Synchronization
-
 /// One subscriber of a channel. The gate guards the variables, unless they say otherwise.
 @usableFromInline final class ChannelReader: Link, @unchecked Sendable {
     @usableFromInline let demand = AtomicDemand()
@@ -7,7 +5,7 @@ import Synchronization
     /// Delivers what the channel has. It holds the channel and the subscriber.
     @exclusivity(unchecked) private var serve: Callback<ChannelReader>?
     @exclusivity(unchecked) private var lend: Producer<Job?>?
-    private let brake = AtomicLazyReference<Brake>()
+    private let brake = SetOnce<Brake>()
     /// For a monitor, which cannot take a turn.
     private weak let channel: (any Inspectable)?
     @usableFromInline @exclusivity(unchecked) var wasRefused = false
@@ -26,9 +24,9 @@ import Synchronization
     @usableFromInline override var sources: [any Inspectable] { channel.map { [$0] } ?? [] }
     @usableFromInline override var sourceKind: SourceKind { .channel }
     @usableFromInline override var status: Status {
-        Status("a reader of a channel", demand.count > 0 ? brake.load()?.cause : nil, brake: brake.load())
+        Status("a reader of a channel", demand.count > 0 ? brake.value?.cause : nil, brake: brake.value)
     }
-    @usableFromInline var isPaused: Bool { demand.count > 0 && brake.load()?.isOn == true }
+    @usableFromInline var isPaused: Bool { demand.count > 0 && brake.value?.isOn == true }
     @usableFromInline override var takesBack: Bool { true }
 
     @usableFromInline override func request(_ added: Subscribers.Demand) {
@@ -42,8 +40,8 @@ import Synchronization
     }
 
     @usableFromInline override func heed(_ backlog: Backlog) {
-        _ = brake.storeIfNil(Brake(on: backlog, for: .source(tolerance: 1)) { self.run() })
-        if isOver { brake.load()?.detach() }
+        brake.set(Brake(on: backlog, for: .source(tolerance: 1)) { self.run() })
+        if isOver { brake.value?.detach() }
     }
 
     @usableFromInline override func borrow() -> Job? { gate.isHeldByCurrentThread ? lend?.body() : nil }
@@ -60,7 +58,7 @@ import Synchronization
             serve?.body(self)
             guard demand.isClosed else { return }
             release((serve.take(), lend.take()))
-            brake.load()?.detach()
+            brake.value?.detach()
         }
     }
 }

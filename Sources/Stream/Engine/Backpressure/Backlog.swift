@@ -41,14 +41,14 @@ import Synchronization
     private let lastProgress = Atomic(joins.load(ordering: .relaxed))
     private let hasBrakes = Atomic(false)
     private let isClosed = Atomic(false)
-    private let downstream = AtomicLazyReference<Backlog>()
+    private let downstream = SetOnce<Backlog>()
     private var brakes: [Brake] = []
 
     @usableFromInline init(_ name: StaticString, _ kind: Kind, allowance: Int = 0) {
         (self.name, self.kind, self.allowance) = (name, kind, min(allowance, .max / 2))
     }
 
-    var next: Backlog? { downstream.load() }
+    var next: Backlog? { downstream.value }
     @usableFromInline override final var isOver: Bool { isClosed.load(ordering: .sequentiallyConsistent) }
     @usableFromInline final var size: Int { count.load(ordering: .sequentiallyConsistent) }
 
@@ -71,7 +71,7 @@ import Synchronization
     }
 
     /// Puts this in front of `backlog`.
-    @usableFromInline override final func heed(_ backlog: Backlog) { _ = downstream.storeIfNil(backlog) }
+    @usableFromInline override final func heed(_ backlog: Backlog) { downstream.set(backlog) }
 
     /// Has the sources that it holds back look again.
     @usableFromInline override func wake() {

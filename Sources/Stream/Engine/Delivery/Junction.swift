@@ -37,7 +37,7 @@ import Synchronization
     private let opening = Atomic(Opening.notBegun)
     /// Whether something is waiting for a request, or for the opening to end.
     private let isStalled = Atomic(false)
-    private let storedBrake = AtomicLazyReference<Brake>()
+    private let storedBrake = SetOnce<Brake>()
     /// The lock guards these two, once the junction can be reached.
     @exclusivity(unchecked) private var forwardingInlet: Inlet?
     @exclusivity(unchecked) private var requestHandler: RequestHandler?
@@ -70,7 +70,7 @@ import Synchronization
     @inlinable final var wantsValue: Bool { demand.count > 0 || overdraws }
     /// Whether a source that can wait should read a value now. If it is only paused, it will hear a request for nothing.
     @usableFromInline final var mayRead: Bool { demand.count > 0 && brake?.isOn != true }
-    final var brake: Brake? { storedBrake.load() }
+    final var brake: Brake? { storedBrake.value }
     @inlinable final var isHolding: Bool { heldCount.value > 0 }
     /// Whether the oldest held value may go out.
     @inlinable final var canDeliver: Bool { demand.balance > -heldCount.value || overdraws && !isClosed }
@@ -160,8 +160,8 @@ import Synchronization
 
     @usableFromInline override final func heed(_ backlog: Backlog) {
         guard let concern else { return super.heed(backlog) }
-        let brake = storedBrake.storeIfNil(Brake(on: backlog, for: concern) { self.didRequest(.none) })
-        if isClosed { brake.detach() }
+        storedBrake.set(Brake(on: backlog, for: concern) { self.didRequest(.none) })
+        if isClosed { brake?.detach() }
     }
 
     @usableFromInline override final func cancel() {
