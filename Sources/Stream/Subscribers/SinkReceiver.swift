@@ -111,7 +111,7 @@ final class SinkReceiver<Input, Failure: Error>: Receiver<Input, Failure>, Subsc
         return link
     }
 
-    @inlinable @inline(__always) func call(_ input: Input) { onValue.withOccupant { $0.callInPlace(input) } }
+    @inlinable @inline(__always) func call(_ input: Input) { onValue.withOccupant { $0.body(input) } }
 
     @inlinable func deliver(_ completion: Completion) {
         if silence() { onCompletion?.body(completion) }

@@ -56,7 +56,7 @@
     where S.Input == Input, Slot == Seat<S>, Queue == ShortQueue<Input> {
         guard gate.enterIfFree() else { return change { $0.hold(value) } }
         if heldCount.value == 0, wanted.take() {
-            wanted.add(slot.withOccupant { $0.receiveInPlace(value) })
+            wanted.add(slot.withOccupant { $0.receive(value) })
             if gate.leaveIfUndisturbed() { return }
         } else {
             hold(value)
@@ -76,7 +76,7 @@
 
     @inlinable func deliverHeld<S: Subscriber>() where S.Input == Input, Slot == Seat<S>, Queue == ShortQueue<Input> {
         while heldCount.value > 0, wanted.take(), let value = takeHeld() {
-            wanted.add(slot.withOccupant { $0.receiveInPlace(value) })
+            wanted.add(slot.withOccupant { $0.receive(value) })
         }
         if heldCount.value > 0 || isEnding {
             let replayer = own(audience, as: Replayer<Input, S.Failure>.self)

@@ -84,7 +84,7 @@ import Synchronization
         _ subscriber: S, in broadcaster: Broadcaster<Input, S.Failure>, owner: AnyObject?
     ) -> SubjectSubscription where S.Input == Input {
         Holder<Seat<S>>(.taken(subscriber), of: broadcaster, owner: owner) { member, value in
-            own(member, as: Holder<Seat<S>>.self).slot.withOccupant { $0.receiveInPlace(value) }
+            own(member, as: Holder<Seat<S>>.self).slot.withOccupant { $0.receive(value) }
         } dismiss: { member, completes in
             let subscriber = own(member, as: Holder<Seat<S>>.self).slot.take()
             guard completes else { return }
@@ -106,9 +106,4 @@ import Synchronization
             super.init(of: audience, owner: owner, deliver: deliver, dismiss: dismiss)
         }
     }
-}
-
-extension Subscriber {
-    /// It changes nothing, but with sole access the optimizer does not copy the subscriber first.
-    @inlinable @inline(__always) mutating func receiveInPlace(_ value: Input) -> Subscribers.Demand { receive(value) }
 }

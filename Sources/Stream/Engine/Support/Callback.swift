@@ -22,10 +22,6 @@
 
 // With the sole access that `mutating` implies, the optimizer does not retain what it is about to call. The caller makes
 // sure that nothing replaces it meanwhile.
-extension Callback {
-    @inlinable @inline(__always) mutating func callInPlace(_ input: Input) { body(input) }
-}
-
 extension Optional {
     @inlinable @inline(__always) mutating func produceInPlace<Output>() -> Output? where Wrapped == Producer<Output> {
         self?.body()
