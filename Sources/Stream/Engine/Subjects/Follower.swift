@@ -16,7 +16,7 @@
     @inlinable @inline(__always)
     init<S: Subscriber>(_ subscriber: S, of replayer: Replayer<Input, S.Failure>, owner: AnyObject?)
     where S.Input == Input, Slot == Seat<S>, Queue == ShortQueue<Input> {
-        drain = { follower in NestedSend.delivering { own(follower, as: Follower.self).deliverHeld() } }
+        drain = { own($0, as: Follower.self).deliverHeld() }
         (slot, held) = (.taken(subscriber), ShortQueue())
         super.init(of: replayer, owner: owner, balance: .max) { member, value in
             own(member, as: Follower.self).send(value)
@@ -76,7 +76,7 @@
 
     @inlinable func deliverHeld<S: Subscriber>() where S.Input == Input, Slot == Seat<S>, Queue == ShortQueue<Input> {
         while heldCount.value > 0, wanted.take(), let value = takeHeld() {
-            wanted.add(slot.withOccupant { $0.receive(value) })
+            NestedSend.delivering { wanted.add(slot.withOccupant { $0.receive(value) }) }
         }
         if heldCount.value > 0 || isEnding {
             let replayer = own(audience, as: Replayer<Input, S.Failure>.self)
