@@ -20,16 +20,16 @@ import Synchronization
     enum Concern {
         /// A source that lets so many values be on their way.
         case source(tolerance: Int)
-        /// The same, behind `depth` subjects whose newest subscriber came at `joined`.
-        case shared(tolerance: Int, joined: Int, depth: Int)
+        /// The same, behind `depth` subjects whose newest subscriber came at `lastArrival`.
+        case shared(tolerance: Int, lastArrival: Int, depth: Int)
         /// Whether any value is still in motion before `end`.
         case rest(end: Backlog?)
     }
 
     /// How far a loop or a lane may fall behind a shared source. Its work may need a value that comes soon after.
     static let sharedLimit = 256
-    /// Counts the subscriptions to subjects that have a backlog.
-    static let joins = Atomic(0)
+    /// A clock that ticks whenever a subject with a backlog gains a subscriber.
+    static let arrivals = Atomic(0)
 
     let name: StaticString
     let lock = Lock()
@@ -37,8 +37,8 @@ import Synchronization
     /// How many values the step holds or works on without being behind.
     private let allowance: Int
     @usableFromInline let count = Atomic(0)
-    /// The value of `joins` when it last made progress.
-    private let lastProgress = Atomic(joins.load(ordering: .relaxed))
+    /// The value of `arrivals` when it last made progress.
+    private let lastProgress = Atomic(arrivals.load(ordering: .relaxed))
     private let hasBrakes = Atomic(false)
     private let isClosed = Atomic(false)
     private let downstream = SetOnce<Backlog>()
@@ -61,7 +61,7 @@ import Synchronization
 
     /// Says that the step has started on a value.
     @usableFromInline final func noteProgress() {
-        lastProgress.store(Self.joins.load(ordering: .relaxed), ordering: .relaxed)
+        lastProgress.store(Self.arrivals.load(ordering: .relaxed), ordering: .relaxed)
     }
 
     /// Not under a lock, since a source may go on before this returns.
@@ -95,6 +95,9 @@ import Synchronization
     }
 
     /// The backlog in the chain that is too far behind, if any is.
+    ///
+    /// A scheduler catches up whatever the source does. Any other step is only a suspect, since it may be waiting for a
+    /// join further on, and that for more of the same source.
     func laggard(for concern: Concern) -> Backlog? {
         var suspect: Backlog?
         var rest: Backlog? = self
@@ -117,7 +120,7 @@ import Synchronization
         case (.scheduled, .source(let tolerance)), (.scheduled, .shared(let tolerance, _, _)): allowance + tolerance
         case (.scheduled, .rest), (.work, .rest), (.results, .source): 1
         // One that has not moved since a subscriber came may be waiting for what that one gets.
-        case (_, .shared(_, let joined, _)) where joined <= lastProgress.load(ordering: .relaxed):
+        case (_, .shared(_, let lastArrival, _)) where lastArrival <= lastProgress.load(ordering: .relaxed):
             allowance + Self.sharedLimit
         default: .max
         }

@@ -6,7 +6,7 @@ final class SharedBacklog: Backlog, @unchecked Sendable {
     private static let greatestDepth = 8
 
     private var members = ContiguousArray<Backlog>()
-    private var joined = 0
+    private var lastArrival = 0
     /// Those that have held a source back since a subscriber last came or left.
     private var laggards: [Backlog] = []
 
@@ -18,17 +18,17 @@ final class SharedBacklog: Backlog, @unchecked Sendable {
         return member
     }
 
-    func noteSubscriber() { lock.withLock { joined = Self.joins.add(1, ordering: .relaxed).newValue } }
+    func noteSubscriber() { lock.withLock { lastArrival = Self.arrivals.add(1, ordering: .relaxed).newValue } }
 
     override func wake() { for laggard in lock.withLock({ exchange(&laggards, with: []) }) { laggard.wake() } }
 
     override func laggard(for concern: Concern) -> Backlog? {
-        let (members, joined) = lock.withLock { (self.members, self.joined) }
+        let (members, lastArrival) = lock.withLock { (self.members, self.lastArrival) }
         let shared: Concern
         switch concern {
-        case .source(let tolerance): shared = .shared(tolerance: tolerance, joined: joined, depth: 1)
+        case .source(let tolerance): shared = .shared(tolerance: tolerance, lastArrival: lastArrival, depth: 1)
         case .shared(let tolerance, let other, let depth) where depth < Self.greatestDepth:
-            shared = .shared(tolerance: tolerance, joined: max(joined, other), depth: depth + 1)
+            shared = .shared(tolerance: tolerance, lastArrival: max(lastArrival, other), depth: depth + 1)
         default: return nil
         }
         for member in members where !member.isOver {

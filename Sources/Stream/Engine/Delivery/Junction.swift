@@ -98,7 +98,7 @@ import Synchronization
         lock.withLock { requestHandler }?.body(self, added)
     }
 
-    /// What it asks of its consumers' backlog, if it waits for them itself and does not pass that on.
+    /// What it counts as too far behind, if it pauses for its consumers. Nil passes their backlog on to its own sources.
     var concern: Backlog.Concern? { role == .work ? .source(tolerance: Subscribers.Demand.window) : nil }
 
     /// Delivers what a request has set free.

@@ -19,8 +19,9 @@ import Synchronization
 
 /// Interleaves any number of sources.
 ///
-/// A source is asked for everything if the subscriber asks for everything. Otherwise it is asked for one value, and paid
-/// for each with another request once the subscriber has asked for that one. The gate guards the variables.
+/// A source is asked for everything if the subscriber asks for everything. Otherwise it is asked for one value at a time.
+/// If that value comes before the subscriber has asked for it, the source is owed a request, which is its *debt*. Debts are
+/// paid in order, as the subscriber catches up. The gate guards the variables.
 @_fixed_layout @usableFromInline
 final class Merger<Output, Failure: Error>: Outlet<Output, Failure>, @unchecked Sendable {
     /// What one source is owed for its values, up to the one at `position` among all.

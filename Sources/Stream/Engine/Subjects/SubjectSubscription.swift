@@ -8,7 +8,7 @@ import Synchronization
     /// Releases the subscriber, after giving it the completion if the flag is set.
     @usableFromInline let dismiss: (SubjectSubscription, _ completes: Bool) -> Void
     /// Whether `receive(subscription:)` has returned or the completion has come. The later of the two delivers that.
-    @usableFromInline let hasOneOfTwo = Atomic(false)
+    @usableFromInline let isWelcomedOrCompleted = Atomic(false)
     @usableFromInline let audience: Audience
     /// The subject, which its subscribers keep alive.
     @usableFromInline @exclusivity(unchecked) final var owner: AnyObject?
@@ -63,7 +63,9 @@ import Synchronization
 
     /// A subject that has completed calls it, once it has taken this off the list or has never put it there.
     @usableFromInline final func completeIfSecond() {
-        if hasOneOfTwo.exchange(true, ordering: .acquiringAndReleasing), demand.close() { leave(completes: true) }
+        if isWelcomedOrCompleted.exchange(true, ordering: .acquiringAndReleasing), demand.close() {
+            leave(completes: true)
+        }
     }
 }
 

@@ -2,6 +2,7 @@ import Synchronization
 
 /// Holds the subscription to one upstream, and remembers the mark, requests and a cancel that come before it does.
 @usableFromInline class Inlet: Link, @unchecked Sendable {
+    /// It is `probing` while a `ForeignSubscription` finds out whether its source can wait.
     @usableFromInline @frozen enum Phase: UInt8, AtomicRepresentable, Sendable {
         case attached, waiting, probing, closed
     }

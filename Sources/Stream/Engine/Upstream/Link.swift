@@ -15,7 +15,7 @@ import Synchronization
     }
 
     @usableFromInline let keeper: Keeper
-    /// Whether another source may take this one's place, and misses values until it does.
+    /// Whether another source follows this one, as in `prepend`. That one misses values for as long as this one takes.
     @usableFromInline var isPrefix = false
 
     @inlinable init(_ keeper: Keeper = .queue) {
@@ -27,13 +27,13 @@ import Synchronization
 @usableFromInline @frozen enum Role: UInt8, AtomicRepresentable, Sendable {
     /// Lets through what nobody has requested.
     case relay
-    /// The same, except for a loop, which gets what the step has kept when it asks.
+    /// The same, except that a loop gets only the newest value, when it asks.
     case state
-    /// Lets it through for a loop, and keeps it from a step that would lose its queue in a failure.
+    /// Lets it through only for a loop. Any other step would lose its queue in a failure, where a group keeps its own.
     case group
     /// Keeps to the demand, and holds or drops the surplus itself.
     case bound
-    /// Is a source that can wait, and that reading has an effect on.
+    /// Is itself a source that can wait, such as a feed or a file, and so has a brake.
     case work
 
     @inlinable func overdraws(for mark: QueueMark) -> Bool {

@@ -1,4 +1,4 @@
-/// What a step that ends the mark knows of its upstream. A gate guards it.
+/// The kind of an upstream, remembered since finding out visits every step. A gate guards it.
 @usableFromInline struct SourceSurvey {
     /// Work is assumed until a value has come, by when the upstream is complete enough to be asked.
     @usableFromInline var kind = SourceKind.channel

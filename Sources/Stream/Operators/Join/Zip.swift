@@ -7,7 +7,8 @@ extension Publisher {
     ///
     /// - Demand: a source that can wait is asked for what the subscriber asks for, at most 32 values ahead of the others,
     ///   so it may be endless. The values of one that cannot are queued without limit.
-    /// - Completion: finishes once a finished source has no values left. Either way the others are cancelled.
+    /// - Completion: finishes once a finished source has no values left. A failure waits for no other source.
+    ///   Either way the others are cancelled.
     @inlinable public func zip<P: Publisher>(_ other: P) -> Publishers.Zip<Self, P> where P.Failure == Failure {
         Publishers.Zip(self, other)
     }

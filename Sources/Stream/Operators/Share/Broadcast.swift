@@ -87,7 +87,7 @@ extension Publisher {
         }
         guard !isAbandoned else { return cancel() }
         guard hasStarted, fullBranches.load(ordering: .relaxed) == 0 else { return }
-        // What the slowest wants, but one for any that is hungry, since the others have room.
+        // What the slowest wants, but one for any that is waiting, since the others have room.
         let wanted = appetites.withLock { counts in
             counts.dropFirst().contains { $0 > 0 } ? max(1, counts.firstIndex { $0 > 0 } ?? 0) : 0
         }

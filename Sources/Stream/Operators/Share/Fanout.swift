@@ -54,7 +54,7 @@ import Synchronization
     var isOpen = false
     /// It must not be given more.
     @usableFromInline var isFull = false
-    /// How many values its subscriber could start on, up to a window. It is zero unless the branch is watched.
+    /// How many values its subscriber has asked for, up to a window. It is zero unless the branch is watched.
     var appetite = 0
 
     @usableFromInline init() {}
@@ -65,7 +65,7 @@ import Synchronization
     @usableFromInline let fanout: Fanout
     /// How many unrequested values make it full. Without one, it holds none unless its subscriber queues.
     @usableFromInline let capacity: Int?
-    /// Whether the fan-out wants to hear when the subscriber is hungry.
+    /// Whether the fan-out wants to hear when the subscriber asks for a value.
     @usableFromInline let isWatched: Atomic<Bool>
     /// Tells the fan-out that the standing has changed.
     @usableFromInline @exclusivity(unchecked) final var report: Job?
@@ -92,10 +92,11 @@ import Synchronization
     }
     @usableFromInline override final var sources: [any Inspectable] { [fanout] + super.sources }
     override final var concern: Backlog.Concern? {
-        // A group on its way to a queue would fill up meanwhile, and the work on one group may wait for all the others.
+        // The branch that publishes groups waits only for a scheduler, and at once: a group would fill up on its way
+        // there. It never waits for work, since that on one group may need all the others.
         capacity == .max
-            ? .shared(tolerance: 1, joined: .max, depth: 0)
-            : .shared(tolerance: Subscribers.Demand.window, joined: 0, depth: 0)
+            ? .shared(tolerance: 1, lastArrival: .max, depth: 0)
+            : .shared(tolerance: Subscribers.Demand.window, lastArrival: 0, depth: 0)
     }
 
     /// Publishes `value`, now or later.
@@ -114,7 +115,7 @@ import Synchronization
         listing = fanout.backlogs.follow(surplus)
     }
 
-    /// Has the fan-out told once the subscriber is hungry. Returns whether it is already.
+    /// Has the fan-out told once the subscriber asks for a value. Returns whether it has already.
     @usableFromInline final func watch() -> Bool {
         if !isWatched.exchange(true, ordering: .sequentiallyConsistent) { wake() }
         return demand.count > 0

@@ -1,7 +1,8 @@
 extension Publisher {
     /// Shares one subscription to the upstream among all subscribers, for as long as there are any.
     ///
-    /// - Demand: asks for everything. A subscriber with no demand misses the value.
+    /// - Demand: asks for everything, but a source that can wait pauses for the slowest loop, worker, queue or actor. A
+    ///   subscriber of your own misses a value that it has not asked for.
     /// - Completion: later subscribers get only the completion.
     @inlinable public func share() -> Publishers.Share<Self> { Publishers.Share(upstream: self) }
 
@@ -9,14 +10,14 @@ extension Publisher {
     ///
     /// If all subscribers cancel before the completion, the next one starts afresh.
     ///
-    /// - Demand: asks for everything. For a subscriber with no demand, the newest `count` values are kept.
+    /// - Demand: as for `share()`. For a subscriber with no demand, the newest `count` values are kept.
     @_disfavoredOverload @inlinable public func share(replay count: Int) -> Publishers.Share<Self> {
         Publishers.Share(upstream: self, replay: count)
     }
 
     /// Like `share(replay:)`, but it starts afresh after a completion too, so a `retry` after it tries the upstream again.
     ///
-    /// - Demand: asks for everything. For a subscriber with no demand, the newest `count` values are kept.
+    /// - Demand: as for `share()`. For a subscriber with no demand, the newest `count` values are kept.
     /// - Completion: reaches the present subscribers. The next one subscribes to the upstream anew, with nothing replayed.
     @_disfavoredOverload @inlinable public func shareWhileSubscribed(replay count: Int = 0) -> AnyPublisher<
         Output, Failure

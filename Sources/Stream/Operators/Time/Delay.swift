@@ -1,7 +1,7 @@
 extension Publisher {
     /// Delivers each value, and the completion, `interval` later on `scheduler`.
     ///
-    /// - Demand: passed on unchanged.
+    /// - Demand: passed on unchanged. A source that can wait pauses while 4,096 values are on their way.
     @preconcurrency @inlinable public func delay<S: Scheduler>(
         for interval: S.SchedulerTimeType.Stride, tolerance: S.SchedulerTimeType.Stride? = nil, scheduler: S,
         options: S.SchedulerOptions? = nil

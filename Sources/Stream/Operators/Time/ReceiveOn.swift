@@ -4,7 +4,8 @@ extension Publisher {
     /// Senders never wait for the subscriber. What one thread sends to several streams arrives on a serial
     /// scheduler in the order sent. A run of values for one stream shares one scheduled action.
     ///
-    /// - Demand: passed on unchanged, so unlimited demand makes an unbounded queue.
+    /// - Demand: passed on unchanged. A source that can wait pauses while the scheduler is behind. The values of any other
+    ///   are queued.
     @preconcurrency @inlinable public func receive<S: Scheduler>(
         on scheduler: S, options: S.SchedulerOptions? = nil
     ) -> Publishers.ReceiveOn<Self, S> where Output: Sendable {

@@ -1,7 +1,7 @@
 extension Publisher {
     /// Ends the stream if the upstream is quiet for `interval`, and delivers on `scheduler`.
     ///
-    /// The time runs only while a value is owed. It starts at a request that ends a rest, and again at each value.
+    /// The time runs only while a value is owed and the source is not paused. It starts at a request that ends a rest, and again at each value.
     ///
     /// - Demand: passed on unchanged.
     /// - Completion: running out cancels the upstream and *finishes*, or fails with `customError` if there is one.
