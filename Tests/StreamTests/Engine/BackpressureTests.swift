@@ -155,6 +155,37 @@ import Testing
         }
     }
 
+    @Test(arguments: SlowConsumer.allCases, [Subscribers.Demand.max(3), .unlimited])
+    func flattenedSequencesKeepTheirOrder(consumer: SlowConsumer, limit: Subscribers.Demand) {
+        time.runningTasks {
+            let flattened = ints(0..<5).flatMap(maxPublishers: limit) { ints($0 * 100..<$0 * 100 + 100) }
+            let token = consumer.consume(Ints(flattened), into: recorder, in: time)
+            time.advance(by: .seconds(1000))
+            #expect(recorder.values == Array(0..<500) && recorder.isFinished)
+            token.cancel()
+        }
+    }
+
+    @Test func aLoopReadsFlattenedSequencesLazilyAndStartsOtherWorkAtOnce() {
+        time.runningTasks {
+            let sequences = ints(0..<5).flatMap { [read] _ in
+                ints(0..<100).handleEvents(receiveOutput: { _ in read.increment() })
+            }
+            let work = ints(0..<5).flatMap { [clock = time.clock] value in
+                ints([value]).asyncMap {
+                    try? await clock.sleep(for: .seconds(10))
+                    return $0
+                }
+            }
+            let tokens = [(Ints(sequences), Recorder<Int, Boom>()), (Ints(work), recorder)].map {
+                SlowConsumer.loop.consume($0, into: $1, in: time)
+            }
+            time.advance(by: .seconds(15.5))
+            #expect(read.value <= 18 && recorder.isFinished)
+            for token in tokens { token.cancel() }
+        }
+    }
+
     @Test func aFailureReadsOnlySoFarIntoAnEndlessSequence() {
         let (failure, count) = (IntSubject(), Locked(0))
         let endless = ints(0...).handleEvents(receiveOutput: { _ in count.increment() })

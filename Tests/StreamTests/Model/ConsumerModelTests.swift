@@ -38,6 +38,9 @@ import Testing
     @Test func aSlowConsumerGetsWhatASinkGetsBeforeAFailure() {
         let spreading = [
             Step("flatMap to several") { p, _ in p.flatMap { ints([$0, $0 + 1000, $0 + 2000]) } },
+            Step("flatMap to one or several") { p, _ in
+                p.flatMap { $0 % 2 == 0 ? ints($0..<$0 + 4) : Ints(Just($0).setFailureType(to: Boom.self)) }
+            },
             Step("merge behind a sequence") { p, _ in ints(100..<150).merge(with: p) },
             Step("zip with a sequence") { p, _ in ints(0...).zip(p).map(\.1) },
             Step("several groups") { p, _ in p.grouped { $0 % 3 }.flatMap { $0 } },
@@ -49,14 +52,20 @@ import Testing
             let chain = (0..<Int.random(in: 1...3, using: &random)).map { _ in
                 (Bool.random(using: &random) ? spreading : others).randomElement(using: &random)!
             }
-            let (slow, quick) = (outcome(of: chain, for: consumer), outcome(of: chain, for: nil))
+            var (slow, quick) = (outcome(of: chain, for: consumer), outcome(of: chain, for: nil))
+            // These two may interleave their sources in any order, on which it depends what some later steps drop.
+            if let first = chain.firstIndex(where: { ["merge behind a sequence", "several groups"].contains($0.name) })
+            {
+                if chain[first...].contains(where: { $0.name.contains(/ordered|removeDuplicates/) }) { continue }
+                (slow, quick) = (slow.sorted(), quick.sorted())
+            }
             guard slow != quick else { continue }
             Issue.record("seed \(seed): \(chain.map(\.name)), \(consumer) got \(slow), and a sink \(quick)")
             return
         }
     }
 
-    /// The values, in sorted order, of a subject that sends a few and fails, and then whether the failure came.
+    /// The values of a subject that sends a few and fails, and then whether the failure came.
     private func outcome(of chain: [Step], for consumer: SlowConsumer?) -> [String] {
         let (time, subject, recorder) = (VirtualScheduler(), IntSubject(), Recorder<Int, Boom>())
         return time.runningTasks {
@@ -68,7 +77,7 @@ import Testing
             for value in 0..<5 { subject.send(value) }
             subject.send(completion: .failure(Boom()))
             time.advance(by: .seconds(10_000))
-            return recorder.values.sorted().map(String.init) + ["\(recorder.completion.map { "\($0)" } ?? "hung")"]
+            return recorder.values.map(String.init) + ["\(recorder.completion.map { "\($0)" } ?? "hung")"]
         }
     }
 

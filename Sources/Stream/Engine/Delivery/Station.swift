@@ -47,6 +47,9 @@ import Synchronization
         wake()
     }
 
+    /// Whether a request is queued or being made. A drain follows the last of them. Ask inside a turn.
+    final var hasRequestsToMake: Bool { !requests.isEmpty || requestingThread.load(ordering: .relaxed) != 0 }
+
     // MARK: Turns
 
     /// Runs `body` with sole use of the state behind the gate.

@@ -42,6 +42,8 @@ final class Merger<Output, Failure: Error>: Outlet<Output, Failure>, @unchecked 
     @usableFromInline @exclusivity(unchecked) var position = 0
     /// Each source has at most one.
     @usableFromInline @exclusivity(unchecked) var debts: RingBuffer<Debt>?
+    /// The inner publishers that a sink would get one after another. Only the first has been asked for a value.
+    @usableFromInline @exclusivity(unchecked) var line: RingBuffer<Inlet>?
 
     @inlinable init(_ name: StaticString, receiver: Receiver<Output, Failure>) {
         super.init(name, receiver: receiver)
@@ -80,8 +82,10 @@ final class Merger<Output, Failure: Error>: Outlet<Output, Failure>, @unchecked 
     @inlinable var isInStep: Bool { demand.balance >= -Subscribers.Demand.window }
 
     @inlinable @inline(__always) func merge<Source: Publisher<Output, Failure>>(_ source: Source) {
+        let keepsOrder = backlog != nil && limit > 1 && isMarked && !demand.isUnlimited
+        let mustWait = keepsOrder && withTurn { line?.isEmpty == false }
         // A known value would be asked for at once, so it needs no subscription.
-        if let outcome = source._outcome {
+        if !mustWait, let outcome = source._outcome {
             if case .success(let value?) = outcome {
                 withTurn {
                     position &+= 1
@@ -95,7 +99,17 @@ final class Merger<Output, Failure: Error>: Outlet<Output, Failure>, @unchecked 
         }
         running.start()
         if limit != .max { backlog?.add() }
-        MergerFeeder(self, inlet: addInlet()).connect(to: source)
+        let inlet = addInlet()
+        MergerFeeder(self, inlet: inlet, mustWait: mustWait).connect(to: source)
+        if keepsOrder { lineUp(inlet, hasBeenAsked: !mustWait) }
+    }
+
+    @usableFromInline func lineUp(_ inlet: Inlet, hasBeenAsked: Bool) {
+        update {
+            if line == nil { line = RingBuffer() }
+            if line?.isEmpty == true, !hasBeenAsked { afterTurn(inlet, request: .max(1)) }
+            line?.append(inlet)
+        }
     }
 
     /// Call it once more than `merge`, when no further sources will come.
@@ -164,6 +178,13 @@ final class Merger<Output, Failure: Error>: Outlet<Output, Failure>, @unchecked 
             keep(debt.inlet.credit + debt.count, from: debt.inlet)
             if debt.inlet.credit < 0 { remember((debt.inlet, -debt.inlet.credit, position)) }
         }
+        // A sequence keeps its place for as long as it answers each request at once.
+        while !hasRequestsToMake, let first = line?.first,
+            first.isClosed || first.credit == 0 || first.sourceKind != .free
+        {
+            _ = line?.popFirst()
+            if let next = line?.first { requests.add(.max(1), for: next) }
+        }
         if let inlet = supplier as? Inlet, inlet.credit < 0, hasRoom { keep(0, from: inlet) }
         guard limit == .max, let backlog else { return }
         backlog.noteProgress()
@@ -192,14 +213,18 @@ final class Merger<Output, Failure: Error>: Outlet<Output, Failure>, @unchecked 
 @_eagerMove @usableFromInline struct MergerFeeder<Input, Failure: Error>: Feeder {
     @usableFromInline let merger: Merger<Input, Failure>
     @usableFromInline let inlet: Inlet
+    @usableFromInline let mustWait: Bool
 
-    @inlinable init(_ merger: Merger<Input, Failure>, inlet: Inlet) {
+    @inlinable init(_ merger: Merger<Input, Failure>, inlet: Inlet, mustWait: Bool) {
         self.merger = merger
         self.inlet = inlet
+        self.mustWait = mustWait
     }
 
     @inlinable var station: Station { merger }
-    @inlinable var firstDemand: Subscribers.Demand { merger.demand.isUnlimited ? .unlimited : .max(1) }
+    @inlinable var firstDemand: Subscribers.Demand {
+        merger.demand.isUnlimited ? .unlimited : mustWait ? .none : .max(1)
+    }
 
     @inlinable func accept(_ input: Input) -> Subscribers.Demand {
         let ownsGate = merger.gate.enter()

@@ -4,7 +4,8 @@ extension Publisher {
     /// - Demand: the upstream is asked for `maxPublishers` values, and for one more as each inner publisher finishes,
     ///   unless over 32 results wait for demand. A channel, feed, file or async sequence is asked again only when a
     ///   result is wanted. A subject drops what it sends while all slots are busy; `concatMap` queues it. The inner
-    ///   publishers are asked as in `merge(with:)`.
+    ///   publishers are asked as in `merge(with:)`. A loop or an `asyncMap` gets inner sequences one after another, as a
+    ///   sink does.
     /// - Completion: finishes when the upstream and all inner publishers have. Any failure cancels the rest, as in
     ///   `merge(with:)`.
     @preconcurrency @inlinable public func flatMap<P: Publisher>(
