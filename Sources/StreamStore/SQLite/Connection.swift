@@ -12,6 +12,8 @@ final class Connection: @unchecked Sendable {
 
     /// What errors call the database: the path of the file that its data comes from.
     let name: String
+    /// It outlasts a transaction, so that what it has learned serves the next.
+    let coder: RowCoder
     private let handle: OpaquePointer?
     private var idleStatements: [String: Statement] = [:]
     /// Kept apart, so that a run of saves does not hash the same SQL each time.
@@ -26,7 +28,7 @@ final class Connection: @unchecked Sendable {
         let access: Int32 = isReadOnly ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE
         var opened: OpaquePointer?
         let code: Int32 = sqlite3_open_v2(address, &opened, access | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, nil)
-        self.name = name
+        (self.name, coder) = (name, RowCoder(source: name))
         self.handle = opened
         try check(code)
         sqlite3_busy_timeout(handle, Int32(min(lockTimeout / .milliseconds(1), Double(Int32.max))))

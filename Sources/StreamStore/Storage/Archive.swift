@@ -34,11 +34,10 @@ struct Archive {
             for layout in unlisted { try session.deleteAll(layout) }
             layouts += unlisted
         }
-        let coder = RowCoder(source: connection.name)
         for layout in layouts {
             guard let table = try Table(layout.name, in: connection) else { continue }
             try connection.run("SELECT id, body FROM \(table.name)") { row in
-                try session.insert(row: row, as: layout, decodingWith: coder)
+                try session.insert(row: row, as: layout, decodingWith: connection.coder)
             }
         }
     }

@@ -1,7 +1,7 @@
 import Foundation
 internal import Stream
 
-/// Turns entities into rows and back, for one transaction or snapshot.
+/// Turns entities into rows and back, for one connection.
 final class RowCoder {
     private struct Unread: Decodable {
         init(from _: any Decoder) {}

@@ -14,7 +14,6 @@ final class Session: @unchecked Sendable {
 
     let connection: Connection
     let schema: Schema
-    let coder: RowCoder
     let log: ChangeLog
     /// The names of the entities that were asked for, whether or not any was found.
     private(set) var consulted: Set<String> = []
@@ -28,11 +27,12 @@ final class Session: @unchecked Sendable {
     private var fatalFailure: (any Error)?
     private var insertions: [String: Insertion] = [:]
 
+    var coder: RowCoder { connection.coder }
+
     private init(_ purpose: Purpose, on connection: Connection, schema: Schema) {
         self.purpose = purpose
         self.connection = connection
         self.schema = schema
-        coder = RowCoder(source: connection.name)
         log = ChangeLog(purpose == .writing ? .relatedIDs : .nothing, on: connection, schema: schema)
     }
 

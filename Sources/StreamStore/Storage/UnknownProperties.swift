@@ -51,10 +51,11 @@ extension RowCoder {
 
     /// Notes an edit that has lost nothing in one row. The question is worth its cost only for one that comes again.
     private func note(_ edit: Edit, isHarmless: @autoclosure () -> Bool) {
+        if edits.count >= Self.editLimit { edits.removeAll() }
         switch edits[edit] {
-        case nil where edits.count < Self.editLimit: edits[edit] = .seenOnce
+        case nil: edits[edit] = .seenOnce
         case .seenOnce: edits[edit] = isHarmless() ? .harmless : .dependsOnRow
-        default: break
+        case .harmless, .dependsOnRow: break
         }
     }
 
