@@ -186,15 +186,50 @@ import Testing
         }
     }
 
-    @Test func aFailureReadsOnlySoFarIntoAnEndlessSequence() {
-        let (failure, count) = (IntSubject(), Locked(0))
-        let endless = ints(0...).handleEvents(receiveOutput: { _ in count.increment() })
+    @Test(arguments: SlowConsumer.allCases) func aFailureComesWhereASinkGetsIt(consumer: SlowConsumer) {
+        let cases: [(any Publisher<Int, Boom>, [Int])] = [
+            (ints(0..<9).flatMap { $0 == 2 ? failing(after: [80, 81]) : ints($0 * 40..<$0 * 40 + 40) }, Array(0..<82)),
+            (failing(after: [0, 1]).flatMap { ints($0 * 40..<$0 * 40 + 40) }, Array(0..<80)),
+            (ints(0..<80).merge(with: failing(after: [])), Array(0..<80)),
+            (failing(after: 0..<5).zip(ints(0...)).map(\.0), Array(0..<5)),
+            (failing(after: 0..<100).zip(ints(0...)).map(\.0), Array(0..<100)),
+        ]
+        for (pipeline, expected) in cases {
+            time.runningTasks {
+                let recorder = Recorder<Int, Boom>()
+                let token = consumer.consume(Ints(pipeline), into: recorder, in: time)
+                time.advance(by: .seconds(1000))
+                #expect(recorder.values == expected && recorder.error != nil)
+                token.cancel()
+            }
+        }
+    }
+
+    @Test func aFailureDoesNotWaitForWorkThatIsStillToStart() {
         time.runningTasks {
-            let token = SlowConsumer.loop.consume(Ints(endless.merge(with: failure)), into: recorder, in: time)
-            time.advance()
+            let failure = IntSubject()
+            let work = ints(0...).asyncMap(maxConcurrent: 8) { [clock = time.clock] in
+                try? await clock.sleep(for: .seconds(0.1))
+                return $0
+            }
+            let token = SlowConsumer.loop.consume(Ints(work.merge(with: failure)), into: recorder, in: time)
+            time.advance(by: .seconds(2.5))
             failure.send(completion: .failure(Boom()))
-            #expect((1_000_000...1_000_010).contains(count.value))
+            time.advance(by: .seconds(20))
+            #expect(recorder.error != nil)
             token.cancel()
+        }
+    }
+
+    @Test func aFailureFromAnotherThreadFollowsASequenceThatIsBeingRead() async {
+        for _ in 0..<20 {
+            let (subject, recorder) = (IntSubject(), Recorder<Int, Boom>())
+            let pipeline = subject.prepend(0).flatMap { _ in ints(0..<2000) }
+            let reading = Task { await readInALoop(over: Ints(pipeline), into: recorder) }
+            await recorder.waitForValues(10)
+            subject.send(completion: .failure(Boom()))
+            await reading.value
+            #expect(recorder.values == Array(0..<2000) && recorder.error != nil)
         }
     }
 

@@ -66,8 +66,6 @@ extension Int {
 extension Subscribers.Demand {
     /// How far a step reads ahead of a source that can wait.
     @inlinable static var window: Int { 32 }
-    /// How far a join reads a source before it fails. Behind an endless sequence, a sink would never hear of the failure.
-    @inlinable static var catchUp: Int { 1_000_000 }
 
     /// A count as `AtomicDemand` gives it, where `Int.max` means no limit.
     @inlinable init(count: Int) {

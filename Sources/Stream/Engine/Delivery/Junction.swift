@@ -208,17 +208,6 @@ import Synchronization
         Cancellation.asOneStep { withTurn { end(with: error, isPatient: isPatient) } }
     }
 
-    /// Fails a join, once a subscriber that queues has what a sink would have had: up to `count` more of each source.
-    ///
-    /// A channel keeps its values for the next reader.
-    final func fail(with error: any Error, afterReading count: Int, from sources: () -> [Inlet]) {
-        if isMarked, !demand.isUnlimited {
-            guard announce(error) else { return }
-            for inlet in sources() where inlet.sourceKind != .channel { inlet.request(.max(count)) }
-        }
-        fail(with: error, isPatient: false)
-    }
-
     private func resumeIfStalled() {
         if isStalled.load(ordering: .sequentiallyConsistent), isStalled.exchange(false, ordering: .acquiring) {
             resumeDelivery()

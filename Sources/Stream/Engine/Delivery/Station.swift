@@ -12,6 +12,7 @@ import Synchronization
     @usableFromInline let virtualTime = Tasks.current
     /// The thread that is making a queued request, or zero.
     private let requestingThread = Atomic<UInt>(0)
+    private let requestsUnderWay = Atomic(0)
 
     @usableFromInline @exclusivity(unchecked) final var needsDrain = false
     @exclusivity(unchecked) final var requests = ShortQueue<QueuedRequest>()
@@ -48,7 +49,8 @@ import Synchronization
     }
 
     /// Whether a request is queued or being made. A drain follows the last of them. Ask inside a turn.
-    final var hasRequestsToMake: Bool { !requests.isEmpty || requestingThread.load(ordering: .relaxed) != 0 }
+    final var hasRequestsToMake: Bool { !requests.isEmpty || requestsUnderWay.load(ordering: .acquiring) > 0 }
+    final var isInsideItsRequest: Bool { requestingThread.load(ordering: .relaxed) == currentThread() }
 
     // MARK: Turns
 
@@ -101,8 +103,9 @@ import Synchronization
                     needsDrain = false
                     drain()
                 } while needsDrain
-                if next == nil, !requests.isEmpty, requestingThread.load(ordering: .relaxed) != currentThread() {
+                if next == nil, !requests.isEmpty, !isInsideItsRequest {
                     next = requests.popFirst()
+                    requestsUnderWay.wrappingAdd(1, ordering: .relaxed)
                 }
             }
             guard let next else { return }
@@ -110,6 +113,7 @@ import Synchronization
             requestingThread.store(thread, ordering: .relaxed)
             if let demand = next.demand { next.link.request(demand) } else { next.link.wake() }
             _ = requestingThread.compareExchange(expected: thread, desired: 0, ordering: .relaxed)
+            requestsUnderWay.wrappingSubtract(1, ordering: .releasing)
         } while gate.enterOrNudge()
     }
 }

@@ -6,6 +6,9 @@
     @usableFromInline @exclusivity(unchecked) final var takeRow: Producer<Output>?
     @usableFromInline @exclusivity(unchecked) final var inlets = ContiguousArray<JoinInlet>()
     @usableFromInline @exclusivity(unchecked) final var emptySides = 0
+    @usableFromInline @exclusivity(unchecked) final var connectedSides = 0
+    /// Whether a side has failed, and its values may yet be used.
+    @usableFromInline @exclusivity(unchecked) final var isFailing = false
 
     @inlinable override init(_ name: StaticString, receiver: Receiver<Output, Failure>?, role: Role = .relay) {
         backlog = Backlog(name, .join)
@@ -22,8 +25,22 @@
 
     final var sides: [JoinInlet] { members.compactMap { $0 as? JoinInlet } }
 
-    @usableFromInline final func sideFailed(_ error: any Error, afterReading count: Int) {
-        fail(with: error, afterReading: count) { sides }
+    /// Runs `subscribe` for a side that queues its values.
+    @inlinable @inline(__always) final func connectQueue(_ side: JoinInlet, by subscribe: () -> Void) {
+        open()
+        side.send(QueueMark())
+        subscribe()
+        withTurn {
+            connectedSides += 1
+            if isFailing { needsDrain = true }
+        }
+    }
+
+    /// Fails once the side's queued values have met those that the other sides have ready.
+    @usableFromInline final func sideFailed(_ side: JoinInlet, with error: any Error) {
+        guard side.valueCount.value > 0 else { return fail(with: error, isPatient: false) }
+        announce(error)
+        Cancellation.asOneStep { update { isFailing = true } }
     }
 
     @usableFromInline override var status: Status {
@@ -37,6 +54,9 @@
 
     @usableFromInline override func refill() {
         if requests.isEmpty { for inlet in inlets { keepWindow(from: inlet) } }
+        guard isFailing, connectedSides == inlets.count, !hasRequestsToMake else { return }
+        // With demand, every side has been asked, and has sent all that it can for now.
+        if demand.count > 0 || !isMarked { end(with: nil, isPatient: false) }
     }
 
     @usableFromInline override func discardState() {

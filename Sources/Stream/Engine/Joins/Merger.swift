@@ -42,8 +42,10 @@ final class Merger<Output, Failure: Error>: Outlet<Output, Failure>, @unchecked 
     @usableFromInline @exclusivity(unchecked) var position = 0
     /// Each source has at most one.
     @usableFromInline @exclusivity(unchecked) var debts: RingBuffer<Debt>?
-    /// The inner publishers that a sink would get one after another. Only the first has been asked for a value.
+    /// The sequences that a sink would have had whole by now, one after another.
     @usableFromInline @exclusivity(unchecked) var line: RingBuffer<Inlet>?
+    /// Whether a failure waits for the end of the line.
+    @usableFromInline @exclusivity(unchecked) var isFailing = false
 
     @inlinable init(_ name: StaticString, receiver: Receiver<Output, Failure>) {
         super.init(name, receiver: receiver)
@@ -82,8 +84,7 @@ final class Merger<Output, Failure: Error>: Outlet<Output, Failure>, @unchecked 
     @inlinable var isInStep: Bool { demand.balance >= -Subscribers.Demand.window }
 
     @inlinable @inline(__always) func merge<Source: Publisher<Output, Failure>>(_ source: Source) {
-        let keepsOrder = backlog != nil && limit > 1 && isMarked && !demand.isUnlimited
-        let mustWait = keepsOrder && withTurn { line?.isEmpty == false }
+        guard let mustWait = hasSlowConsumer ? mustWaitInLine() : false else { return }
         // A known value would be asked for at once, so it needs no subscription.
         if !mustWait, let outcome = source._outcome {
             if case .success(let value?) = outcome {
@@ -93,33 +94,24 @@ final class Merger<Output, Failure: Error>: Outlet<Output, Failure>, @unchecked 
                     emit(value)
                 }
             }
-            if case .failure(let error) = outcome { return sourceFailed(error) }
+            if case .failure(let error) = outcome { return sourceFailed(error, through: nil) }
             if let supplier { replaceSource(from: supplier) }
             return
         }
         running.start()
-        if limit != .max { backlog?.add() }
+        if limit != .max {
+            backlog?.add()
+            backlog?.noteProgress()
+        }
         let inlet = addInlet()
         MergerFeeder(self, inlet: inlet, mustWait: mustWait).connect(to: source)
-        if keepsOrder { lineUp(inlet, hasBeenAsked: !mustWait) }
-    }
-
-    @usableFromInline func lineUp(_ inlet: Inlet, hasBeenAsked: Bool) {
-        update {
-            if line == nil { line = RingBuffer() }
-            if line?.isEmpty == true, !hasBeenAsked { afterTurn(inlet, request: .max(1)) }
-            line?.append(inlet)
-        }
+        if mustWait || hasSlowConsumer && backlog != nil && limit > 1 { lineUp(inlet, hasBeenAsked: !mustWait) }
     }
 
     /// Call it once more than `merge`, when no further sources will come.
-    @inlinable func sourceEnded(_ completion: Subscribers.Completion<Failure>) {
+    @inlinable func sourceEnded(_ completion: Subscribers.Completion<Failure>, through inlet: Inlet? = nil) {
         guard running.end(with: completion) else { return }
-        if let error = completion.error { sourceFailed(error) } else { send(completion: .finished) }
-    }
-
-    @usableFromInline func sourceFailed(_ error: any Error) {
-        fail(with: error, afterReading: Subscribers.Demand.catchUp) { sourceInlets }
+        if let error = completion.error { sourceFailed(error, through: inlet) } else { send(completion: .finished) }
     }
 
     @usableFromInline override func mark(_ mark: QueueMark) {
@@ -131,7 +123,7 @@ final class Merger<Output, Failure: Error>: Outlet<Output, Failure>, @unchecked 
 
     @inlinable var readsAhead: Bool { mark?.isPrefix == true }
 
-    private var sourceInlets: [Inlet] { members.compactMap { $0 as? Inlet }.filter(\.passesMark) }
+    var sourceInlets: [Inlet] { members.compactMap { $0 as? Inlet }.filter(\.passesMark) }
 
     // MARK: Paying the sources
 
@@ -178,18 +170,13 @@ final class Merger<Output, Failure: Error>: Outlet<Output, Failure>, @unchecked 
             keep(debt.inlet.credit + debt.count, from: debt.inlet)
             if debt.inlet.credit < 0 { remember((debt.inlet, -debt.inlet.credit, position)) }
         }
-        // A sequence keeps its place for as long as it answers each request at once.
-        while !hasRequestsToMake, let first = line?.first,
-            first.isClosed || first.credit == 0 || first.sourceKind != .free
-        {
-            _ = line?.popFirst()
-            if let next = line?.first { requests.add(.max(1), for: next) }
-        }
+        if line != nil { advanceLine() }
         if let inlet = supplier as? Inlet, inlet.credit < 0, hasRoom { keep(0, from: inlet) }
         guard limit == .max, let backlog else { return }
         backlog.noteProgress()
         // The sources that are there are paid first, or each request would start another.
-        let change = max(requests.isEmpty ? 0 : min(1, backlog.size), 1 - demand.balance) - backlog.size
+        let least = line?.isEmpty == false ? 1 : requests.isEmpty ? 0 : min(1, backlog.size)
+        let change = max(least, 1 - demand.balance) - backlog.size
         backlog.add(change)
         // With the gate free, since this count moves only between turns.
         if change < 0, backlog.size == 0 { requests.add(nil, for: backlog) }
@@ -235,7 +222,7 @@ final class Merger<Output, Failure: Error>: Outlet<Output, Failure>, @unchecked 
     }
 
     @inlinable func accept(completion: Subscribers.Completion<Failure>) {
-        merger.sourceEnded(completion)
+        merger.sourceEnded(completion, through: inlet)
         guard completion.error == nil, let supplier = merger.supplier else { return }
         merger.backlog?.remove()
         merger.replaceSource(from: supplier)

@@ -22,9 +22,7 @@
 
     @inlinable @inline(__always) func connect<Value>(_ source: some Publisher<Value, Failure>, to side: ZipSide<Value>)
     {
-        open()
-        side.send(QueueMark())
-        ZipperFeeder(self, side: side).connect(to: source)
+        connectQueue(side) { ZipperFeeder(self, side: side).connect(to: source) }
     }
 
     @usableFromInline override var cause: String? {
@@ -65,10 +63,10 @@
     }
 
     @inlinable func accept(completion: Subscribers.Completion<Failure>) {
-        if let error = completion.error { return zipper.sideFailed(error, afterReading: side.valueCount.value) }
+        if let error = completion.error { zipper.sideFailed(side, with: error) }
         zipper.withTurn {
             zipper.rowLimit = min(zipper.rowLimit, zipper.rows + side.valueCount.value)
-            if zipper.rows == zipper.rowLimit { zipper.end(completion) }
+            if zipper.rows == zipper.rowLimit { zipper.end(.finished) }
         }
     }
 }

@@ -44,6 +44,8 @@ import Synchronization
     }
     @usableFromInline override var takesBack: Bool { source?.takesBack == true }
     @usableFromInline override final var sources: [any Inspectable] { isClosed ? [] : source.map { [$0] } ?? [] }
+    /// Whether all its sources are sequences or constants, which can be read at no cost to anything outside.
+    final var isSequence: Bool { sourceKind == .free && startsOver == true }
     final var passesMark: Bool { rule == .pass }
     final var source: Link? { lock.withLock { upstream } }
 

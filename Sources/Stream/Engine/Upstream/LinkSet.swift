@@ -68,15 +68,7 @@ import Synchronization
     @usableFromInline final func onClose(_ teardown: @escaping () -> Void) { add(Teardown(teardown)) }
 
     /// Notes a failure before it waits for its turn, so that a finish which gets the gate first cannot hide it.
-    ///
-    /// Returns false if another failure or the end came first.
-    @discardableResult final func announce(_ error: any Error) -> Bool {
-        lock.withLock {
-            guard !hasStopped, failure == nil else { return false }
-            failure = error
-            return true
-        }
-    }
+    final func announce(_ error: any Error) { lock.withLock { if !hasStopped, failure == nil { failure = error } } }
 
     /// Cancels the members, in the order in which they were added, and all that come later.
     ///

@@ -6,7 +6,7 @@ extension Publisher {
     /// It waits for the slower, so a stream that is silent holds up the other until it sends or finishes.
     ///
     /// - Demand: a source that can wait is read at most 32 values ahead of the other. One that cannot is queued.
-    /// - Completion: finishes when both have. A failure ends it at once.
+    /// - Completion: finishes when both have. A failure follows the values that can go out without a wait.
     @_disfavoredOverload @preconcurrency @inlinable public func merge<Other: Publisher<Output, Failure>>(
         with other: Other, orderedBy time: @escaping @Sendable (Output) -> Date
     ) -> AnyPublisher<Output, Failure> {
@@ -36,8 +36,12 @@ final class TimeMerger<Output, Failure: Error>: Join<Output, Failure>, @unchecke
 
     @inlinable func connect(_ source: some Publisher<Output, Failure>, to side: Side, time: @escaping (Output) -> Date)
     {
-        open()
-        side.send(QueueMark())
+        connectQueue(side) { subscribe(to: source, through: side, time: time) }
+    }
+
+    @inlinable func subscribe(
+        to source: some Publisher<Output, Failure>, through side: Side, time: @escaping (Output) -> Date
+    ) {
         connect(source, through: side, demand: withTurn { side.topUp(to: joinWindow) }) { [self] value in
             let time = time(value)
             update {
@@ -47,9 +51,7 @@ final class TimeMerger<Output, Failure: Error>: Join<Output, Failure>, @unchecke
             }
             return .none
         } onCompletion: { [self] completion in
-            if let error = completion.error {
-                return sideFailed(error, afterReading: side.valueCount.value == 0 ? 0 : Subscribers.Demand.catchUp)
-            }
+            if let error = completion.error { return sideFailed(side, with: error) }
             update {
                 side.values.hasFinished = true
                 emitWhatIsDue()

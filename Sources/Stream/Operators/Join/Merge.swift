@@ -8,7 +8,7 @@ extension Publisher {
     /// - Demand: unlimited demand is passed on. Otherwise each source is asked for one value at a time, so one value per
     ///   source may wait.
     /// - Completion: finishes when all sources have. A failure cancels the others, and discards the values that find no
-    ///   demand. A loop or an `asyncMap` first gets what each has ready, up to a million values, as a sink would have.
+    ///   demand. A loop or an `asyncMap` first gets the rest of any sequence that a sink would have had by then.
     @inlinable public func merge<B: Publisher<Output, Failure>>(with other: B) -> Publishers.Merge<Self, B> {
         Publishers.Merge(self, other)
     }

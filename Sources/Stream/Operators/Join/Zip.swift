@@ -7,7 +7,7 @@ extension Publisher {
     ///
     /// - Demand: a source that can wait is asked for what the subscriber asks for, at most 32 values ahead of the others,
     ///   so it may be endless. The values of one that cannot are queued without limit.
-    /// - Completion: finishes once a finished source has no values left. A failure waits for no other source.
+    /// - Completion: finishes once a finished source has no values left. A failure follows the pairs that need no wait.
     ///   Either way the others are cancelled.
     @inlinable public func zip<P: Publisher>(_ other: P) -> Publishers.Zip<Self, P> where P.Failure == Failure {
         Publishers.Zip(self, other)
