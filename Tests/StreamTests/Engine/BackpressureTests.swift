@@ -48,6 +48,31 @@ import Testing
         }
     }
 
+    @Test(arguments: SlowConsumer.allCases) func aSharedSourceWaitsForAJoinWhoseOtherSideIsReady(consumer: SlowConsumer)
+    {
+        let joins: [(Ints) -> any Publisher<Int, Boom>] = [
+            { $0.zip(ints(0...)).map(\.0) },
+            { [clock = time.clock] in
+                ints([0]).combineLatest(
+                    $0.asyncMap { value in
+                        if value > 1 { try? await clock.sleep(for: .seconds(1)) }
+                        return value
+                    }.prepend(0)
+                ).map(\.1)
+            },
+        ]
+        for join in joins {
+            time.runningTasks {
+                let before = read.value
+                let shared = Ints(numbers.prefix(5000).subscribe(on: time).share())
+                let token = consumer.consume(Ints(join(shared)), into: Recorder(), in: time)
+                time.advance(by: .seconds(5))
+                #expect((1...500).contains(read.value - before))
+                token.cancel()
+            }
+        }
+    }
+
     @Test func aConsumerThatHasLeftASharedSourceNoLongerHoldsItBack() {
         time.runningTasks {
             let shared = numbers.prefix(1000).subscribe(on: time).share()
@@ -82,6 +107,8 @@ import Testing
             { $0.asyncMap { $0 }.combineLatest($0.count()).map(\.0) },
             { shared in shared.concatMap { _ in shared.dropFirst(1000).first() } },
             { $0.grouped { $0 }.concatMap { $0 } },
+            { shared in shared.flatMap { ints([$0]) }.concatMap { _ in shared.dropFirst(1000).first() } },
+            { shared in shared.grouped { $0 / 300 }.flatMap { $0 }.concatMap { _ in shared.dropFirst(1000).first() } },
             { shared in shared.grouped { $0 % 2 }.flatMap { $0.zip(shared.dropFirst(1000)).map(\.0) } },
             { shared in shared.grouped { $0 % 2 }.flatMap { $0.concatMap { _ in shared.dropFirst(1000).first() } } },
             { $0.broadcast(subscribers: 1).asyncMap { $0 }.zip($0.dropFirst(1000)).map(\.0) },

@@ -97,7 +97,7 @@ import Synchronization
     /// The backlog in the chain that is too far behind, if any is.
     ///
     /// A scheduler catches up whatever the source does. Any other step is only a suspect, since it may be waiting for a
-    /// join further on, and that for more of the same source.
+    /// join or for work further on, and that for more of the same source.
     func laggard(for concern: Concern) -> Backlog? {
         var suspect: Backlog?
         var rest: Backlog? = self
@@ -106,8 +106,13 @@ import Synchronization
             if case .rest(let end) = concern, backlog === end { break }
             if type(of: backlog) == SharedBacklog.self { return suspect ?? backlog.laggard(for: concern) }
             switch (backlog.kind, concern) {
+            case _ where backlog.isOver: continue
             case (.join, .shared), (.join, .rest): suspect = nil
-            case _ where backlog.size < backlog.limit(for: concern) || backlog.isOver: continue
+            // Work that has not moved since a subscriber came may be waiting for what that one gets.
+            case (.work, .shared(_, let lastArrival, _))
+            where backlog.lastProgress.load(ordering: .relaxed) < lastArrival:
+                if backlog.size > 0 { suspect = nil }
+            case _ where backlog.size < backlog.limit(for: concern): continue
             case (.scheduled, _): return backlog
             default: suspect = suspect ?? backlog
             }
@@ -119,9 +124,7 @@ import Synchronization
         switch (kind, concern) {
         case (.scheduled, .source(let tolerance)), (.scheduled, .shared(let tolerance, _, _)): allowance + tolerance
         case (.scheduled, .rest), (.work, .rest), (.results, .source): 1
-        // One that has not moved since a subscriber came may be waiting for what that one gets.
-        case (_, .shared(_, let lastArrival, _)) where lastArrival <= lastProgress.load(ordering: .relaxed):
-            allowance + Self.sharedLimit
+        case (_, .shared(_, let lastArrival, _)) where lastArrival < .max: allowance + Self.sharedLimit
         default: .max
         }
     }

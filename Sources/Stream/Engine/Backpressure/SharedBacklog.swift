@@ -33,12 +33,14 @@ final class SharedBacklog: Backlog, @unchecked Sendable {
         }
         for member in members where !member.isOver {
             guard let laggard = member.laggard(for: shared) else { continue }
-            lock.withLock {
+            let isCurrent = lock.withLock {
                 if !laggards.contains(where: { $0 === laggard }) {
                     laggards = laggards.filter { !$0.isOver } + [laggard]
                 }
+                return lastArrival == self.lastArrival && !member.isOver
             }
-            return laggard
+            // A subscriber that has come or gone meanwhile has woken only the laggards that were listed.
+            return isCurrent ? laggard : self.laggard(for: concern)
         }
         return nil
     }

@@ -72,6 +72,8 @@ final class Combiner<Output, Failure: Error>: Join<Output, Failure>, @unchecked 
         if displaced == nil {
             combiner.emptySides &-= 1
             side.valueCount.add(1)
+            // From here on no side waits for another, so a shared source may pause for any of them.
+            if combiner.emptySides == 0 { combiner.backlog.cancel() }
         }
         side.noteUse()
         // A subscriber that writes an input back would otherwise be answered for ever.

@@ -29,6 +29,15 @@
         demand.count > 0 ? waiting(for: sides.map { $0.valueCount.value == 0 }) : "waits for demand"
     }
 
+    /// A sequence keeps up with a source that cannot wait, so that the rows queue where a shared source heeds them.
+    @usableFromInline override func refill() {
+        let longest = isMarked && requests.isEmpty ? inlets.lazy.map { $0.valueCount.value }.max() ?? 0 : 0
+        if longest >= 2 * Subscribers.Demand.window {
+            for inlet in inlets where inlet.valueCount.value == 0 && inlet.isSequence { keep(longest, from: inlet) }
+        }
+        super.refill()
+    }
+
     @inlinable @inline(__always) func sideFilled() {
         emptySides &-= 1
         guard emptySides == 0, let row = takeRow.produceInPlace() else { return }
@@ -58,6 +67,7 @@
         side.values.append(input)
         side.valueCount.add(1)
         if side.valueCount.value == 1 { zipper.sideFilled() }
+        if side.valueCount.value == 2 * Subscribers.Demand.window { zipper.needsDrain = true }
         zipper.endTurn(ownsGate: ownsGate)
         return .none
     }

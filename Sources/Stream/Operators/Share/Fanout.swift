@@ -110,6 +110,7 @@ import Synchronization
 
     @usableFromInline final func noteSurplus() {
         surplus.add()
+        surplus.noteProgress()
         guard listing == nil, let consumer = brake?.backlog else { return }
         surplus.heed(consumer)
         listing = fanout.backlogs.follow(surplus)
@@ -151,12 +152,6 @@ import Synchronization
     }
 
     @usableFromInline override final func didRequest(_ added: Subscribers.Demand) { wake() }
-
-    /// The progress comes first, since the work on the next value may subscribe to the same source.
-    @usableFromInline override final func resumeDelivery() {
-        surplus.noteProgress()
-        wake()
-    }
 
     @usableFromInline override final func mark(_ mark: QueueMark) {
         super.mark(mark)
