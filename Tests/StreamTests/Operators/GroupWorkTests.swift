@@ -33,6 +33,33 @@ import Testing
         }
     }
 
+    @Test(arguments: 0..<4) func aRetryAfterAFanOutSkipsNoJobAndCommitsNonePastIt(shape: Int) {
+        time.runningTasks {
+            let (done, hasThrown, commits) = (Locked(Set<Int>()), Locked(false), Locked(0))
+            let jobs = filledChannel(0..<12).acknowledged(maxInFlight: 8) { last in
+                commits.increment()
+                #expect(done.value.isSuperset(of: 0...last))
+            }
+            let work: @Sendable (Delivery<Int>) throws -> Int = { job in
+                if job.value == 2, !hasThrown.exchange(true) { throw Boom() }
+                done.withLock { _ = $0.insert(job.value) }
+                job.acknowledge()
+                return job.value
+            }
+            let groups = jobs.grouped { $0.value % 4 }
+            let pipeline =
+                switch shape {
+                case 0: groups.flatMap { $0.tryAsyncMap(work) }.eraseToAnyPublisher()
+                case 1: groups.flatMap { $0.tryMap(work) }.eraseToAnyPublisher()
+                case 2: jobs.broadcast(subscribers: 1).tryMap(work).eraseToAnyPublisher()
+                default: jobs.broadcast(subscribers: 1).tryAsyncMap(work).eraseToAnyPublisher()
+                }
+            let recorder = pipeline.retry(1).record()
+            time.advance(by: .seconds(1))
+            #expect(done.value == Set(0..<12) && commits.value > 0 && recorder.isFinished)
+        }
+    }
+
     @Test(arguments: [1, 2]) func fewerSlotsThanKeysStillFinish(slots: Int) {
         let groups = ints(0..<1000).grouped { $0 % 5 }
         let recorders = [groups.flatMap(maxPublishers: .max(slots)) { $0 }.record(), groups.concatMap { $0 }.record()]

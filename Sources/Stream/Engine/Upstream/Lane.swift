@@ -93,6 +93,12 @@
     @usableFromInline override var sourceKind: SourceKind { max(.paced, super.sourceKind) }
     @usableFromInline override var status: Status { Status(holding: queuedCount.value) }
 
+    /// A cancel from inside the step lets go of the queue at once, since a group in it keeps its source subscribed to.
+    @usableFromInline override func cancel() {
+        super.cancel()
+        if gate.isHeldByCurrentThread { release(queue.takeAll()) }
+    }
+
     @usableFromInline override func refill() { if step != nil { keep(runStep(), from: inlet) } }
 
     @usableFromInline override func discardState() {

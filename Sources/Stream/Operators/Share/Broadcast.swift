@@ -76,6 +76,16 @@ extension Publisher {
         return full > 0 ? "is held by its slowest subscriber: \(full) of \(open) can take no more" : nil
     }
 
+    @usableFromInline override func lastBranchDidStop() {
+        let isAbandoned = list.lock.withLock {
+            if hasStarted, list.completion == nil, liveBranches.load(ordering: .relaxed) == 0 {
+                self.isAbandoned = true
+            }
+            return self.isAbandoned
+        }
+        if isAbandoned { inlet.cancel() }
+    }
+
     @usableFromInline override func refill() {
         let (hasStarted, isAbandoned) = list.lock.withLock {
             if openBranches.load(ordering: .relaxed) == 0 {

@@ -11,6 +11,8 @@ import Synchronization
     // How many branches stand each way, so that no decision has to visit them all.
     @usableFromInline let openBranches = Atomic(0)
     @usableFromInline let fullBranches = Atomic(0)
+    /// Those that have not been cancelled or completed. Unlike the other counts, it waits for no turn.
+    let liveBranches = Atomic(0)
 
     @usableFromInline override init(_ name: StaticString) {
         backlogs = SharedBacklog(name, .join)
@@ -41,6 +43,19 @@ import Synchronization
             self.update { onCompletion(completion) }
         }
     }
+
+    /// Counts `branch` until it stops.
+    @usableFromInline final func watchOver(_ branch: Junction) {
+        liveBranches.add(1, ordering: .relaxed)
+        branch.onClose {
+            if self.liveBranches.subtract(1, ordering: .acquiringAndReleasing).newValue == 0 {
+                self.lastBranchDidStop()
+            }
+        }
+    }
+
+    /// Cancels the upstream inside the last branch's cancel, since a `retry` may subscribe again as soon as that returns.
+    @usableFromInline func lastBranchDidStop() { inlet.cancel() }
 
     /// Hears of each change in a branch's standing, on any thread.
     @usableFromInline func recount(from old: Standing, to new: Standing) {
@@ -82,6 +97,7 @@ import Synchronization
         isWatched = Atomic(capacity == nil)
         surplus = Backlog(fanout.name, .work)
         super.init(fanout.name, receiver: receiver, role: capacity == nil ? .relay : .group)
+        fanout.watchOver(self)
     }
 
     /// The other branches need their values too, so no step behind this one should hold back for the source's sake.
