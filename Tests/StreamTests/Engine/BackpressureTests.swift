@@ -214,10 +214,15 @@ import Testing
     }
 
     @Test(arguments: SlowConsumer.allCases) func aFailureComesWhereASinkGetsIt(consumer: SlowConsumer) {
+        let stopAt82: @Sendable (Int) throws -> Int = { if $0 == 82 { throw Boom() } else { $0 } }
         let cases: [(any Publisher<Int, Boom>, [Int])] = [
-            (ints(0..<9).flatMap { $0 == 2 ? failing(after: [80, 81]) : ints($0 * 40..<$0 * 40 + 40) }, Array(0..<82)),
+            (
+                ints(0..<9).flatMap { ints($0 * 40..<$0 * 40 + 40).tryMap(stopAt82).mapError { _ in Boom() } },
+                Array(0..<82)
+            ),
             (failing(after: [0, 1]).flatMap { ints($0 * 40..<$0 * 40 + 40) }, Array(0..<80)),
             (ints(0..<80).merge(with: failing(after: [])), Array(0..<80)),
+            (ints(0...).tryMap(stopAt82).mapError { _ in Boom() }.zip(ints(0...)).map(\.0), Array(0..<82)),
             (failing(after: 0..<5).zip(ints(0...)).map(\.0), Array(0..<5)),
             (failing(after: 0..<100).zip(ints(0...)).map(\.0), Array(0..<100)),
         ]
@@ -226,7 +231,8 @@ import Testing
                 let recorder = Recorder<Int, Boom>()
                 let token = consumer.consume(Ints(pipeline), into: recorder, in: time)
                 time.advance(by: .seconds(1000))
-                #expect(recorder.values == expected && recorder.error != nil)
+                #expect(recorder.values == expected)
+                #expect(recorder.error != nil)
                 token.cancel()
             }
         }

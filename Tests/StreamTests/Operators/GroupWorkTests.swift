@@ -60,6 +60,35 @@ import Testing
         }
     }
 
+    @Test(arguments: SlowConsumer.allCases, 0..<3) func aFailureFollowsTheWorkInItsGroups(
+        consumer: SlowConsumer, shape: Int
+    ) {
+        time.runningTasks {
+            let (recorder, clock) = (Recorder<Int, Boom>(), time.clock)
+            let work: @Sendable (Int) async -> Int = { job in
+                try? await clock.sleep(for: .seconds(job % 3 + 1))
+                return job
+            }
+            let results = failing(after: 0..<100).grouped { $0 % 3 }.flatMap { group in
+                switch shape {
+                case 0: Ints(group.asyncMap(work))
+                case 1: Ints(group.concatMap { job in TaskPublisher { await work(job) } })
+                default: Ints(group.prefix(5))
+                }
+            }
+            let token = consumer.consume(Ints(results), into: recorder, in: time)
+            time.advance(by: .seconds(1000))
+            #expect(recorder.values.sorted() == Array(0..<100) && recorder.error == Boom())
+            token.cancel()
+        }
+    }
+
+    @Test func aFailureDoesNotWaitForAGroupThatWaitsForSomethingElse() {
+        let silence = IntSubject()
+        let recorder = failing(after: 0..<50).grouped { _ in 0 }.flatMap { $0.zip(silence) }.record()
+        #expect(recorder.error == Boom())
+    }
+
     @Test(arguments: [1, 2]) func fewerSlotsThanKeysStillFinish(slots: Int) {
         let groups = ints(0..<1000).grouped { $0 % 5 }
         let recorders = [groups.flatMap(maxPublishers: .max(slots)) { $0 }.record(), groups.concatMap { $0 }.record()]

@@ -49,6 +49,7 @@ import Synchronization
     }
 
     var next: Backlog? { downstream.value }
+    final var leadsToJoin: Bool { sequence(first: self) { $0.next }.contains { $0.kind == .join && !$0.isOver } }
     @usableFromInline override final var isOver: Bool { isClosed.load(ordering: .sequentiallyConsistent) }
     @usableFromInline final var size: Int { count.load(ordering: .sequentiallyConsistent) }
 

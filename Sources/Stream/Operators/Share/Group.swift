@@ -110,6 +110,21 @@ final class FirstBranch<Output, Failure: Error>: Branch<Output, Failure>, @unche
         later.offer(value)
     }
 
+    /// Whether its subscriber has worked off all that it will. If not, `report` is called when that may have changed.
+    @usableFromInline final func isAtRest(before outer: Junction?) -> Bool {
+        // One that has just been cancelled may yet leave values for a new group.
+        guard !first.isClosed else { return claim != .subscribed || isShared.load(ordering: .relaxed) }
+        if first.isHolding, first.brake?.backlog.leadsToJoin == true {
+            // A join may never ask for the held values, since it waits for something else too.
+            first.role = .relay
+            first.wake()
+        } else if first.isHolding, first.isMarked {
+            _ = first.watch()
+            return false
+        }
+        return first.unfinishedWork(before: outer, then: report) == nil
+    }
+
     /// Ends the group if all its subscribers have left, and returns whether they have.
     @inlinable @inline(__always) final func finishIfDeserted() -> Bool { first.isClosed && later.finishIfDeserted() }
 

@@ -12,7 +12,8 @@ extension Publisher {
     ///
     /// - Demand: a source that can wait is read 32 values at a time, and not while a subscriber is `bufferSize` values
     ///   behind in its group. The values of one that cannot are queued.
-    /// - Completion: reaches every group after its values. The subscriber's own finish waits for the groups that are being
+    /// - Completion: reaches every group after its values. A failure waits until steps such as `asyncMap` have worked those
+    ///   off. The subscriber's own finish waits for the groups that are being
     ///   read, since they may leave values for a new one; a group that is first read after that discards what it leaves.
     ///   A cancel stops new groups; the upstream is cancelled once the open ones have been too.
     @_disfavoredOverload @preconcurrency @inlinable public func grouped<Key: Hashable>(
@@ -49,7 +50,7 @@ extension Publisher {
                 return router.distribute(self) {
                     router.route($0, to: key($0), until: nil)
                 } onCompletion: {
-                    router.complete($0)
+                    router.upstreamDidEnd($0)
                 }
             }
             let alarm = Alarm(on: scheduler, endingWith: router) { alarm, time in
@@ -60,7 +61,7 @@ extension Publisher {
                 router.route(value, to: key(value), until: deadline)
                 alarm.ring(by: deadline)
             } onCompletion: {
-                router.complete($0)
+                router.upstreamDidEnd($0)
             }
         })
     }

@@ -67,6 +67,8 @@ final class Router<Key: Hashable, Value, Failure: Error, Time: Comparable>: Fano
     @usableFromInline @exclusivity(unchecked) var closing: [Key: (work: Brake, next: Published?)] = [:]
     /// Whether the upstream has finished. The subscriber hears of it once no group can leave values for another.
     @usableFromInline @exclusivity(unchecked) var isFinishing = false
+    /// The upstream's failure, and the groups that may still have work, which it would cancel.
+    @usableFromInline @exclusivity(unchecked) var failing: (error: Failure, routes: [Route])?
     /// `tidy`, specialized.
     @usableFromInline let tidyUp: (Fanout) -> Void
 
@@ -131,6 +133,7 @@ final class Router<Key: Hashable, Value, Failure: Error, Time: Comparable>: Fano
         noteUnclaimed(route.sentCount, in: route)
         if let value { send(value, to: route) }
         if isFinishing { route.complete(with: .finished) }
+        failing?.routes.append(route)
     }
 
     @inlinable @inline(never) func noteUnclaimed(_ count: Int, in route: Route) {
@@ -165,6 +168,21 @@ final class Router<Key: Hashable, Value, Failure: Error, Time: Comparable>: Fano
         }
         needsDrain = true
         return current.first?.deadline
+    }
+
+    @inlinable func upstreamDidEnd(_ completion: Subscribers.Completion<Failure>) {
+        if let error = completion.error { failing = (error, Array(routes.values)) } else { complete(completion) }
+    }
+
+    @inlinable func failOnceAtRest() {
+        while closing.isEmpty, let route = failing?.routes.last,
+            routes[route.key] !== route || route.isAtRest(before: outer)
+        {
+            failing?.routes.removeLast()
+        }
+        if closing.isEmpty, failing?.routes.isEmpty == true, let error = failing.take()?.error {
+            complete(.failure(error))
+        }
     }
 
     @inlinable func complete(_ completion: Subscribers.Completion<Failure>) {
@@ -204,6 +222,7 @@ final class Router<Key: Hashable, Value, Failure: Error, Time: Comparable>: Fano
             }
             if let route = routes[key] { settle(route) }
         }
+        if failing != nil { failOnceAtRest() }
         guard let outer else { return }
         if outer.isClosed, isFinishing || routes.count == counts.ignored { return cancel() }
         if isFinishing {
@@ -230,6 +249,7 @@ final class Router<Key: Hashable, Value, Failure: Error, Time: Comparable>: Fano
         while let route = current.first { current.remove(route) }
         while let route = overdue.first { overdue.remove(route) }
         release((outer.take(), exchange(&routes, with: [:]), keysWithNews.exchange([]), exchange(&closing, with: [:])))
+        release(failing.take())
         groups.cancel()
     }
 
