@@ -89,6 +89,21 @@ import Testing
         #expect(recorder.error == Boom())
     }
 
+    @Test(arguments: SlowConsumer.allCases) func aSourceThatIsHeldBackMakesNoGroupIdle(consumer: SlowConsumer) {
+        time.runningTasks {
+            let (recorder, groupCount) = (Recorder<Int, Boom>(), Locked(0))
+            let groups = filledChannel(0..<900).grouped(idleTimeout: .seconds(0.3), scheduler: time) { $0 % 3 }
+            let counts = groups.flatMap { group in
+                groupCount.increment()
+                return group.scan(0) { count, _ in count + 1 }
+            }
+            let token = consumer.consume(Ints(counts), into: recorder, in: time)
+            time.advance(by: .seconds(1000))
+            #expect(groupCount.value == 3 && recorder.values.max() == 300 && recorder.isFinished)
+            token.cancel()
+        }
+    }
+
     @Test(arguments: [1, 2]) func fewerSlotsThanKeysStillFinish(slots: Int) {
         let groups = ints(0..<1000).grouped { $0 % 5 }
         let recorders = [groups.flatMap(maxPublishers: .max(slots)) { $0 }.record(), groups.concatMap { $0 }.record()]

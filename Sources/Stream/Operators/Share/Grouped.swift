@@ -28,6 +28,8 @@ extension Publisher {
     ///
     /// Memory then follows the keys that are in use. A key that comes back opens a new group, which is
     /// published once steps such as `asyncMap` and `concatMap` have worked off the last.
+    ///
+    /// While a slow consumer holds the source back, a group stays open until 10,000 values of other keys have come.
     @_disfavoredOverload @preconcurrency @inlinable public func grouped<Key: Hashable, S: Scheduler>(
         idleTimeout: Duration, scheduler: S, bufferSize: Int = 32,
         whenUnclaimed: (@Sendable (Key) -> Failure)? = nil, by key: @escaping @Sendable (Output) -> Key
@@ -54,7 +56,10 @@ extension Publisher {
                 }
             }
             let alarm = Alarm(on: scheduler, endingWith: router) { alarm, time in
-                if let next = router.withTurn({ router.closeGroups(idleAt: time) }) { alarm.ring(by: next) }
+                let later = time.advanced(by: idleTimeout)
+                if let next = router.withTurn({ router.closeGroups(idleAt: time, orElse: later) }) {
+                    alarm.ring(by: next)
+                }
             }
             router.distribute(self) { value in
                 let deadline = scheduler.now.advanced(by: idleTimeout)

@@ -14,6 +14,8 @@ final class Router<Key: Hashable, Value, Failure: Error, Time: Comparable>: Fano
         /// The claim that the router's counts know of.
         @usableFromInline @exclusivity(unchecked) var countedClaim = Claim.open
         @usableFromInline @exclusivity(unchecked) var sentCount = 0
+        /// The router's `valueCount` at its last value.
+        @usableFromInline @exclusivity(unchecked) var lastSeen = 0
         /// Its share of the router's `unclaimed` values. It is nil once a subscriber has come.
         @usableFromInline @exclusivity(unchecked) var unclaimedCount: Int? = 0
         @usableFromInline @exclusivity(unchecked) var previous: Route?
@@ -52,6 +54,9 @@ final class Router<Key: Hashable, Value, Failure: Error, Time: Comparable>: Fano
     /// How many values may wait in groups that have no subscriber.
     @inlinable static var unclaimedLimit: Int { 1_000_000 }
 
+    /// After so many values of other keys, a group is idle even if the source was held back meanwhile.
+    @inlinable static var idleDistance: Int { 10_000 }
+
     @usableFromInline let capacity: Int
     @usableFromInline let whenUnclaimed: ((Key) -> Failure)?
     @usableFromInline let keysWithNews = Locked<[Key]>([])
@@ -69,6 +74,9 @@ final class Router<Key: Hashable, Value, Failure: Error, Time: Comparable>: Fano
     @usableFromInline @exclusivity(unchecked) var isFinishing = false
     /// The upstream's failure, and the groups that may still have work, which it would cancel.
     @usableFromInline @exclusivity(unchecked) var failing: (error: Failure, routes: [Route])?
+    @usableFromInline @exclusivity(unchecked) var valueCount = 0
+    /// Whether a full group has stopped the source since idle groups were last looked for.
+    @usableFromInline @exclusivity(unchecked) var wasHeldBack = false
     /// `tidy`, specialized.
     @usableFromInline let tidyUp: (Fanout) -> Void
 
@@ -98,6 +106,8 @@ final class Router<Key: Hashable, Value, Failure: Error, Time: Comparable>: Fano
 
     @inlinable @inline(__always) func send(_ value: Value, to route: Route) {
         route.sentCount &+= 1
+        valueCount &+= 1
+        route.lastSeen = valueCount
         route.send(value)
         if route.unclaimedCount != nil { noteUnclaimed(1, in: route) }
     }
@@ -158,15 +168,18 @@ final class Router<Key: Hashable, Value, Failure: Error, Time: Comparable>: Fano
 
     // MARK: Closing
 
-    /// Returns the next deadline.
-    @inlinable func closeGroups(idleAt time: Time) -> Time? {
+    /// Returns the next deadline, which is `later` if a key's next value may only be waiting for a slow consumer.
+    @inlinable func closeGroups(idleAt time: Time, orElse later: Time) -> Time? {
+        let isFull = fullBranches.load(ordering: .relaxed) > 0
+        let mayBeWaiting = exchange(&wasHeldBack, with: isFull) || isFull
+        needsDrain = true
         while let route = current.first, let deadline = route.deadline, deadline <= time {
+            if mayBeWaiting, !inlet.isClosed, valueCount - route.lastSeen < Self.idleDistance { return later }
             current.remove(route)
             overdue.append(route)
             route.isOverdue = true
             settle(route)
         }
-        needsDrain = true
         return current.first?.deadline
     }
 
@@ -235,7 +248,10 @@ final class Router<Key: Hashable, Value, Failure: Error, Time: Comparable>: Fano
             outer.send(completion: .finished)
             return cancel()
         }
-        guard fullBranches.load(ordering: .relaxed) == 0 else { return }
+        guard fullBranches.load(ordering: .relaxed) == 0 else {
+            wasHeldBack = true
+            return
+        }
         // Groups with no subscriber grow only while somebody may be waiting for what comes after their values.
         guard unclaimed.values < capacity || routes.count > counts.ignored + unclaimed.routes || outer.watch() else {
             return
