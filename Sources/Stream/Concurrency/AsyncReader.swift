@@ -94,7 +94,8 @@
         inbox.backlog.cancel()
     }
 
-    @inlinable @inline(__always) func next(isolation: isolated (any Actor)?) async throws(Failure) -> Output? {
+    /// Swift 6.3 crashes in a client if this is always inlined.
+    @inlinable func next(isolation: isolated (any Actor)?) async throws(Failure) -> Output? {
         var hasRequested = hasRequestedAhead
         while !Task.isCancelled {
             switch inbox.poll(hasRequested: hasRequested) {
