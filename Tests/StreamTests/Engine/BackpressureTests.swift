@@ -52,6 +52,7 @@ import Testing
     {
         let joins: [(Ints) -> any Publisher<Int, Boom>] = [
             { $0.zip(ints(0...)).map(\.0) },
+            { $0.flatMap { ints([$0, $0, $0]) } },
             { [clock = time.clock] in
                 ints([0]).combineLatest(
                     $0.asyncMap { value in

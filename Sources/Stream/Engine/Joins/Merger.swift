@@ -34,7 +34,9 @@ final class Merger<Output, Failure: Error>: Outlet<Output, Failure>, @unchecked 
     @usableFromInline @exclusivity(unchecked) var supplierKind = SourceSurvey()
     /// How many sources may run at once. It is set before the merger opens.
     @usableFromInline @exclusivity(unchecked) var limit = Int.max
-    /// With a limit it counts the running sources, and otherwise the waiting results. It is set with `supplier`.
+    /// With a limit it counts the running sources, and otherwise the waiting results or sequences.
+    ///
+    /// It is set with `supplier`.
     @usableFromInline @exclusivity(unchecked) var backlog: Backlog?
     @usableFromInline let running = SourceCount()
     @usableFromInline let hasFreedSources = Atomic(false)
@@ -175,7 +177,7 @@ final class Merger<Output, Failure: Error>: Outlet<Output, Failure>, @unchecked 
         guard limit == .max, let backlog else { return }
         backlog.noteProgress()
         // The sources that are there are paid first, or each request would start another.
-        let least = line?.isEmpty == false ? 1 : requests.isEmpty ? 0 : min(1, backlog.size)
+        let least = max(line?.count ?? 0, requests.isEmpty ? 0 : min(1, backlog.size))
         let change = max(least, 1 - demand.balance) - backlog.size
         backlog.add(change)
         // With the gate free, since this count moves only between turns.
