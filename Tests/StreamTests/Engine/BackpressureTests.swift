@@ -239,6 +239,29 @@ import Testing
         }
     }
 
+    @Test(arguments: SlowConsumer.allCases, 0..<4) func aFailureDoesNotWaitForAJoinToAsk(
+        consumer: SlowConsumer, shape: Int
+    ) {
+        time.runningTasks {
+            let (source, other, quiet) = (IntSubject(), IntSubject(), IntSubject())
+            let flattened = source.flatMap { _ in ints(0..<100) }
+            let pipeline =
+                switch shape {
+                case 0: Ints(flattened.zip(quiet, +))
+                case 1: Ints(flattened.combineLatest(quiet, +))
+                case 2: Ints(source.zip(other, +).zip(quiet, +))
+                default: Ints(ints(0..<5).merge(with: source).zip(quiet, +))
+                }
+            let token = consumer.consume(pipeline, into: recorder, in: time)
+            time.advance()
+            for subject in [source, source, other] { subject.send(0) }
+            source.send(completion: .failure(Boom()))
+            time.advance(by: .seconds(5))
+            #expect(recorder.error == Boom())
+            token.cancel()
+        }
+    }
+
     @Test func aFailureDoesNotWaitForWorkThatIsStillToStart() {
         time.runningTasks {
             let failure = IntSubject()

@@ -56,7 +56,7 @@
         if requests.isEmpty { for inlet in inlets { keepWindow(from: inlet) } }
         guard isFailing, connectedSides == inlets.count, !hasRequestsToMake else { return }
         // With demand, every side has been asked, and has sent all that it can for now.
-        if demand.count > 0 || !isMarked { end(with: nil, isPatient: false) }
+        if demand.count > 0 || !isMarked || feedsAJoin { end(with: nil, isPatient: false) }
     }
 
     @usableFromInline override func discardState() {

@@ -12,8 +12,9 @@ extension Merger {
         let isSequence = inlet.isSequence
         update {
             let isFirst = line?.isEmpty != false
+            let mayHaveMore = !hasBeenAsked || inlet.credit < 0 || hasRequestsToMake
             if !hasBeenAsked, isFirst || !isSequence { afterTurn(inlet, request: .max(1)) }
-            guard isSequence, !hasBeenAsked || inlet.credit < 0 else { return }
+            guard isSequence, mayHaveMore else { return }
             if line == nil { line = RingBuffer() }
             line?.append(inlet)
         }
@@ -21,12 +22,25 @@ extension Merger {
 
     /// The first keeps its place for as long as it answers each request at once. Call it from `refill`.
     func advanceLine() {
-        while !hasRequestsToMake, let first = line?.first, first.isClosed || first.credit >= 0 || !first.isSequence {
+        while !hasRequestsToMake, let first = line?.first, isInAHurry || !keepsItsPlace(first) {
             _ = line?.popFirst()
-            if let next = line?.first { requests.add(.max(1), for: next) }
+            lookCount = 0
+            if let next = line?.first { start(next) }
         }
         if isFailing, line?.isEmpty == true { end(with: nil, isPatient: false) }
     }
+
+    private func keepsItsPlace(_ inlet: Inlet) -> Bool {
+        lookCount += 1
+        // It may have gone on to another kind of source. Finding out visits every step, so that is done ever more seldom.
+        return !inlet.isClosed && inlet.credit < 0 && (lookCount.nonzeroBitCount > 1 || inlet.isSequence)
+    }
+
+    /// A failure cannot wait for a join to ask, so the sequences are read into its queue.
+    private var isInAHurry: Bool { isFailing && feedsAJoin }
+
+    /// The million is a limit for a sequence that is endless.
+    private func start(_ inlet: Inlet) { requests.add(.max(isInAHurry ? 1_000_000 : 1), for: inlet) }
 
     @usableFromInline func sourceFailed(_ error: any Error, through failed: Inlet?) {
         guard hasSlowConsumer else { return fail(with: error, isPatient: false) }
@@ -46,7 +60,7 @@ extension Merger {
                     // With its debt paid, one that has to wait for its next value gives itself away.
                     keep(0, from: inlet)
                 }
-                afterTurn(first, request: .max(1))
+                start(first)
             }
         }
     }

@@ -46,6 +46,8 @@ final class Merger<Output, Failure: Error>: Outlet<Output, Failure>, @unchecked 
     @usableFromInline @exclusivity(unchecked) var debts: RingBuffer<Debt>?
     /// The sequences that a sink would have had whole by now, one after another.
     @usableFromInline @exclusivity(unchecked) var line: RingBuffer<Inlet>?
+    /// How often the first in line has been looked at.
+    @usableFromInline @exclusivity(unchecked) var lookCount = 0
     /// Whether a failure waits for the end of the line.
     @usableFromInline @exclusivity(unchecked) var isFailing = false
 

@@ -30,9 +30,10 @@
     }
 
     /// A sequence keeps up with a source that cannot wait, so that the rows queue where a shared source heeds them.
+    /// It also meets all that a failed side has left.
     @usableFromInline override func refill() {
         let longest = isMarked && requests.isEmpty ? inlets.lazy.map { $0.valueCount.value }.max() ?? 0 : 0
-        if longest >= 2 * Subscribers.Demand.window {
+        if longest >= (isFailing ? 1 : 2 * Subscribers.Demand.window) {
             for inlet in inlets where inlet.valueCount.value == 0 && inlet.isSequence { keep(longest, from: inlet) }
         }
         super.refill()

@@ -159,7 +159,7 @@ import Synchronization
         for step in sequence(first: backlog, next: { $0.next }) { step.noteProgress() }
         let (shared, set): (SharedBacklog?, LinkSet?) = lock.withLock {
             guard !member.demand.isClosed else { return (nil, nil) }
-            let shared = backlogs ?? SharedBacklog("share", .join)
+            let shared = backlogs ?? SharedBacklog("share", .work)
             member.backlog = shared.follow(backlog)
             return (shared, exchange(&backlogs, with: shared) == nil ? upstreams : nil)
         }

@@ -96,7 +96,9 @@
     /// A cancel from inside the step lets go of the queue at once, since a group in it keeps its source subscribed to.
     @usableFromInline override func cancel() {
         super.cancel()
-        if gate.isHeldByCurrentThread { release(queue.takeAll()) }
+        guard gate.isHeldByCurrentThread, !inlet.takesBack else { return }
+        queuedCount.add(-queue.count)
+        release(queue.takeAll())
     }
 
     @usableFromInline override func refill() { if step != nil { keep(runStep(), from: inlet) } }

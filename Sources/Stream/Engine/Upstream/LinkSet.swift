@@ -27,6 +27,9 @@ import Synchronization
         return answers.isEmpty ? nil : !answers.contains(false)
     }
 
+    /// Whether a join downstream may never ask for more, since it waits for another source too.
+    final var feedsAJoin: Bool { lock.withLock { backlog }?.leadsToJoin == true }
+
     /// In the order in which they were added.
     final var members: ContiguousArray<Link> {
         var members = ContiguousArray<Link>()

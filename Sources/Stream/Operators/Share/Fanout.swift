@@ -15,7 +15,7 @@ import Synchronization
     let liveBranches = Atomic(0)
 
     @usableFromInline override init(_ name: StaticString) {
-        backlogs = SharedBacklog(name, .join)
+        backlogs = SharedBacklog(name, .work)
         inlet = Inlet(.end, behind: backlogs)
         super.init(name)
         add(inlet)
