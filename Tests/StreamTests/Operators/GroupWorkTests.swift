@@ -104,6 +104,36 @@ import Testing
         }
     }
 
+    @Test func aBusyKeyOfASubjectDoesNotKeepOthersOpen() {
+        time.runningTasks {
+            let (source, clock) = (IntSubject(), time.clock)
+            let counts = source.grouped(idleTimeout: .seconds(1), scheduler: time) { $0 }.flatMap { group in
+                group.asyncMap { if $0 == 1 { try? await clock.sleep(for: .seconds(1)) } }.count()
+            }.record()
+            for key in [2] + Array(repeating: 1, count: 100) { source.send(key) }
+            time.advance(by: .seconds(1.1))
+            #expect(counts.values == [1])
+            counts.cancel()
+        }
+    }
+
+    @Test func noGroupFinishesWhileAFailureWaits() {
+        time.runningTasks {
+            let clock = time.clock
+            let counts = failing(after: [1, 2]).grouped(idleTimeout: .seconds(1), scheduler: time) { $0 }.flatMap {
+                group in
+                group.asyncMap { if $0 == 1 { try? await clock.sleep(for: .seconds(5)) } }.count()
+            }.record()
+            time.advance(by: .seconds(10))
+            #expect(counts.values.isEmpty && counts.error == Boom())
+        }
+    }
+
+    @Test func aFailureDoesNotWaitForInnerPublishersThatNeverEnd() {
+        let groups = failing(after: [1]).grouped { $0 }
+        #expect(groups.flatMap { $0.flatMap(maxPublishers: .max(4)) { _ in IntSubject() } }.record().error == Boom())
+    }
+
     @Test(arguments: [1, 2]) func fewerSlotsThanKeysStillFinish(slots: Int) {
         let groups = ints(0..<1000).grouped { $0 % 5 }
         let recorders = [groups.flatMap(maxPublishers: .max(slots)) { $0 }.record(), groups.concatMap { $0 }.record()]

@@ -10,6 +10,8 @@ import Synchronization
         case scheduled
         /// What a loop or a lane has not worked off. Demand limits that, unless the source is shared.
         case work
+        /// The running inner publishers of a limited `flatMap`. They count as work, except that they may never end.
+        case inner
         /// The results of an unlimited `flatMap` that wait for demand.
         case results
         /// A join. It counts nothing, but the steps before it may be waiting for its other sources.
@@ -22,8 +24,8 @@ import Synchronization
         case source(tolerance: Int)
         /// The same, behind `depth` subjects whose newest subscriber came at `lastArrival`.
         case shared(tolerance: Int, lastArrival: Int, depth: Int)
-        /// Whether any value is still in motion before `end`.
-        case rest(end: Backlog?)
+        /// Whether any value is still in motion before `end`. A failure does not wait for what it would cancel anyway.
+        case rest(end: Backlog?, isForFailure: Bool = false)
     }
 
     /// How far a loop or a lane may fall behind a shared source. Its work may need a value that comes soon after.
@@ -104,14 +106,13 @@ import Synchronization
         var rest: Backlog? = self
         while let backlog = rest {
             rest = backlog.next
-            if case .rest(let end) = concern, backlog === end { break }
+            if case .rest(let end, _) = concern, backlog === end { break }
             if type(of: backlog) == SharedBacklog.self { return suspect ?? backlog.laggard(for: concern) }
             switch (backlog.kind, concern) {
             case _ where backlog.isOver: continue
             case (.join, .shared), (.join, .rest): suspect = nil
             // Work that has not moved since a subscriber came may be waiting for what that one gets.
-            case (.work, .shared(_, let lastArrival, _))
-            where backlog.lastProgress.load(ordering: .relaxed) < lastArrival:
+            case (_, .shared(_, let lastArrival, _)) where backlog.hasNotMoved(since: lastArrival):
                 if backlog.size > 0 { suspect = nil }
             case _ where backlog.size < backlog.limit(for: concern): continue
             case (.scheduled, _): return backlog
@@ -121,10 +122,14 @@ import Synchronization
         return suspect
     }
 
+    private func hasNotMoved(since arrival: Int) -> Bool {
+        (kind == .work || kind == .inner) && lastProgress.load(ordering: .relaxed) < arrival
+    }
+
     private func limit(for concern: Concern) -> Int {
         switch (kind, concern) {
         case (.scheduled, .source(let tolerance)), (.scheduled, .shared(let tolerance, _, _)): allowance + tolerance
-        case (.scheduled, .rest), (.work, .rest), (.results, .source): 1
+        case (.scheduled, .rest), (.work, .rest), (.inner, .rest(_, isForFailure: false)), (.results, .source): 1
         case (_, .shared(_, let lastArrival, _)) where lastArrival < .max: allowance + Self.sharedLimit
         default: .max
         }

@@ -18,6 +18,8 @@ final class SharedBacklog: Backlog, @unchecked Sendable {
         return member
     }
 
+    var isHolding: Bool { lock.withLock { !laggards.isEmpty } }
+
     func noteSubscriber() { lock.withLock { lastArrival = Self.arrivals.add(1, ordering: .relaxed).newValue } }
 
     override func wake() { for laggard in lock.withLock({ exchange(&laggards, with: []) }) { laggard.wake() } }

@@ -70,7 +70,7 @@ final class Merger<Output, Failure: Error>: Outlet<Output, Failure>, @unchecked 
         // With no limit on either side, no result ever waits.
         let own =
             limit == .max && demand.isUnlimited
-            ? nil : limit == .max ? Backlog(name, .results) : Backlog(name, .work, allowance: limit)
+            ? nil : limit == .max ? Backlog(name, .results) : Backlog(name, .inner, allowance: limit)
         let inlet = addInlet(.end, behind: own)
         guard let own else { return inlet }
         add(own)

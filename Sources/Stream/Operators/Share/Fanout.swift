@@ -44,6 +44,11 @@ import Synchronization
         }
     }
 
+    /// Whether a full branch has stopped a source that can wait.
+    @usableFromInline final var isHoldingSourceBack: Bool {
+        fullBranches.load(ordering: .relaxed) > 0 && (inlet.sourceKind >= .free || backlogs.isHolding)
+    }
+
     /// Counts `branch` until it stops.
     @usableFromInline final func watchOver(_ branch: Junction) {
         liveBranches.add(1, ordering: .relaxed)

@@ -23,11 +23,13 @@ final class FirstBranch<Output, Failure: Error>: Branch<Output, Failure>, @unche
     }
 
     /// A brake that is on while the steps of this group alone, and not those that it shares with `outer`, have work.
-    @usableFromInline func unfinishedWork(before outer: Junction?, then report: Job) -> Brake? {
+    @usableFromInline func unfinishedWork(before outer: Junction?, isForFailure: Bool = false, then report: Job)
+        -> Brake?
+    {
         guard let own = brake?.backlog else { return nil }
         let shared = outer?.brake.map { Array(sequence(first: $0.backlog) { $0.next }) } ?? []
         let end = sequence(first: own) { $0.next }.first { backlog in shared.contains { $0 === backlog } }
-        let work = Brake(on: own, for: .rest(end: end), wakeSource: report.body)
+        let work = Brake(on: own, for: .rest(end: end, isForFailure: isForFailure), wakeSource: report.body)
         return work.isOn ? work : nil
     }
 
@@ -122,7 +124,7 @@ final class FirstBranch<Output, Failure: Error>: Branch<Output, Failure>, @unche
             _ = first.watch()
             return false
         }
-        return first.unfinishedWork(before: outer, then: report) == nil
+        return first.unfinishedWork(before: outer, isForFailure: true, then: report) == nil
     }
 
     /// Ends the group if all its subscribers have left, and returns whether they have.

@@ -36,12 +36,12 @@ extension Publisher {
     ) -> AnyPublisher<GroupedPublisher<Key, Output, Failure>, Failure> where Output: Sendable {
         require(idleTimeout > .zero, "grouped needs an idleTimeout above zero, not \(idleTimeout)")
         return groups(
-            by: key, bufferSize: bufferSize, whenUnclaimed: whenUnclaimed, closing: idleTimeout.stride(), on: scheduler)
+            by: key, bufferSize: bufferSize, whenUnclaimed: whenUnclaimed, closing: idleTimeout, on: scheduler)
     }
 
     @inlinable @inline(__always) func groups<Key: Hashable, S: Scheduler>(
         by key: @escaping (Output) -> Key, bufferSize: Int, whenUnclaimed: ((Key) -> Failure)?,
-        closing idleTimeout: S.SchedulerTimeType.Stride?, on scheduler: S
+        closing idleTimeout: Duration?, on scheduler: S
     ) -> AnyPublisher<GroupedPublisher<Key, Output, Failure>, Failure> {
         require(bufferSize > 0, "grouped needs a bufferSize above zero, not \(bufferSize)")
         return AnyPublisher(attach: { subscriber in
@@ -55,14 +55,15 @@ extension Publisher {
                     router.upstreamDidEnd($0)
                 }
             }
+            let timeout: S.SchedulerTimeType.Stride = idleTimeout.stride()
             let alarm = Alarm(on: scheduler, endingWith: router) { alarm, time in
-                let later = time.advanced(by: idleTimeout)
+                let later = time.advanced(by: Swift.max(idleTimeout / 4, .milliseconds(1)).stride())
                 if let next = router.withTurn({ router.closeGroups(idleAt: time, orElse: later) }) {
                     alarm.ring(by: next)
                 }
             }
             router.distribute(self) { value in
-                let deadline = scheduler.now.advanced(by: idleTimeout)
+                let deadline = scheduler.now.advanced(by: timeout)
                 router.route(value, to: key(value), until: deadline)
                 alarm.ring(by: deadline)
             } onCompletion: {

@@ -75,8 +75,6 @@ final class Router<Key: Hashable, Value, Failure: Error, Time: Comparable>: Fano
     /// The upstream's failure, and the groups that may still have work, which it would cancel.
     @usableFromInline @exclusivity(unchecked) var failing: (error: Failure, routes: [Route])?
     @usableFromInline @exclusivity(unchecked) var valueCount = 0
-    /// Whether a full group has stopped the source since idle groups were last looked for.
-    @usableFromInline @exclusivity(unchecked) var wasHeldBack = false
     /// `tidy`, specialized.
     @usableFromInline let tidyUp: (Fanout) -> Void
 
@@ -170,11 +168,11 @@ final class Router<Key: Hashable, Value, Failure: Error, Time: Comparable>: Fano
 
     /// Returns the next deadline, which is `later` if a key's next value may only be waiting for a slow consumer.
     @inlinable func closeGroups(idleAt time: Time, orElse later: Time) -> Time? {
-        let isFull = fullBranches.load(ordering: .relaxed) > 0
-        let mayBeWaiting = exchange(&wasHeldBack, with: isFull) || isFull
+        guard failing == nil else { return nil }
+        let isHeldBack = isHoldingSourceBack
         needsDrain = true
         while let route = current.first, let deadline = route.deadline, deadline <= time {
-            if mayBeWaiting, !inlet.isClosed, valueCount - route.lastSeen < Self.idleDistance { return later }
+            if isHeldBack, valueCount - route.lastSeen < Self.idleDistance { return later }
             current.remove(route)
             overdue.append(route)
             route.isOverdue = true
@@ -221,7 +219,7 @@ final class Router<Key: Hashable, Value, Failure: Error, Time: Comparable>: Fano
             if route.isOverdue || isFinishing { remove(route) }
         } else if route.finishIfDeserted() {
             openRoute(for: nil, after: remove(route), to: route.key, until: nil)
-        } else if route.isOverdue, !isFinishing, route.first.isClosed || route.first.watch() {
+        } else if route.isOverdue, !isFinishing, failing == nil, route.first.isClosed || route.first.watch() {
             remove(route)
             route.complete(with: .finished)
             closing[route.key] = route.first.unfinishedWork(before: outer, then: route.report).map { ($0, nil) }
@@ -248,10 +246,7 @@ final class Router<Key: Hashable, Value, Failure: Error, Time: Comparable>: Fano
             outer.send(completion: .finished)
             return cancel()
         }
-        guard fullBranches.load(ordering: .relaxed) == 0 else {
-            wasHeldBack = true
-            return
-        }
+        guard fullBranches.load(ordering: .relaxed) == 0 else { return }
         // Groups with no subscriber grow only while somebody may be waiting for what comes after their values.
         guard unclaimed.values < capacity || routes.count > counts.ignored + unclaimed.routes || outer.watch() else {
             return
