@@ -74,6 +74,19 @@ import Testing
         }
     }
 
+    @Test func aBroadcastIsNotReadWholeBeforeAJoinHasItsOtherSide() {
+        time.runningTasks {
+            let jobs = filledChannel(0..<2000).handleEvents(receiveOutput: { [read] _ in read.increment() })
+            let rows = jobs.broadcast(subscribers: 1).flatMap { Just($0) }.zip(ints(0...)).map(\.0)
+            let token = SlowConsumer.loop.consume(Ints(rows), into: recorder, in: time)
+            time.advance(by: .seconds(1))
+            #expect(read.value <= 600)
+            time.advance(by: .seconds(3000))
+            #expect(recorder.values == Array(0..<2000) && recorder.isFinished)
+            token.cancel()
+        }
+    }
+
     @Test func aConsumerThatHasLeftASharedSourceNoLongerHoldsItBack() {
         time.runningTasks {
             let shared = numbers.prefix(1000).subscribe(on: time).share()

@@ -14,7 +14,8 @@ import Synchronization
         case inner
         /// The results of an unlimited `flatMap` that wait for demand.
         case results
-        /// A join. It counts nothing, but the steps before it may be waiting for its other sources.
+        /// A join. The steps before it may be waiting for its other sources. It counts one until it has subscribed to
+        /// them all, since a source that is not paused meanwhile may be read whole first.
         case join
     }
 
@@ -110,6 +111,7 @@ import Synchronization
             if type(of: backlog) == SharedBacklog.self { return suspect ?? backlog.laggard(for: concern) }
             switch (backlog.kind, concern) {
             case _ where backlog.isOver: continue
+            case (.join, .shared) where backlog.size > 0 && suspect != nil: return backlog
             case (.join, .shared), (.join, .rest): suspect = nil
             // Work that has not moved since a subscriber came may be waiting for what that one gets.
             case (_, .shared(_, let lastArrival, _)) where backlog.hasNotMoved(since: lastArrival):

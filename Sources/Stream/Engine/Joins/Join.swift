@@ -29,11 +29,14 @@
     @inlinable @inline(__always) final func connectQueue(_ side: JoinInlet, by subscribe: () -> Void) {
         open()
         side.send(QueueMark())
+        if connectedSides == 0 { backlog.add() }
         subscribe()
-        withTurn {
+        let isLast = withTurn {
             connectedSides += 1
             if isFailing { needsDrain = true }
+            return connectedSides == inlets.count
         }
+        if isLast { backlog.remove() }
     }
 
     /// Fails once the side's queued values have met those that the other sides have ready.

@@ -68,7 +68,9 @@
         side.values.append(input)
         side.valueCount.add(1)
         if side.valueCount.value == 1 { zipper.sideFilled() }
-        if side.valueCount.value == 2 * Subscribers.Demand.window { zipper.needsDrain = true }
+        if side.valueCount.value.isMultiple(of: 2 * Subscribers.Demand.window), side.valueCount.value > 0 {
+            zipper.needsDrain = true
+        }
         zipper.endTurn(ownsGate: ownsGate)
         return .none
     }
