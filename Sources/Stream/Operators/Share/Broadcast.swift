@@ -86,6 +86,11 @@ extension Publisher {
         if isAbandoned { inlet.cancel() }
     }
 
+    /// A run may be abandoned before its last branches have closed, and then no `refill` lets go of them.
+    @usableFromInline override func discardState() {
+        release(list.lock.withLock { exchange(&list.branches, with: []) })
+    }
+
     @usableFromInline override func refill() {
         let (hasStarted, isAbandoned) = list.lock.withLock {
             if openBranches.load(ordering: .relaxed) == 0 {
