@@ -1,54 +1,36 @@
 import Synchronization
 
-/// Lets operators be written for deliveries of any value. Only `Delivery` conforms.
-public protocol DeliveryConvertible {
-    /// The type of what was delivered.
-    associatedtype Value
-    /// The delivery itself.
-    var delivery: Delivery<Value> { get }
+// A delivery that `filter` or `compactMap` drops counts as acknowledged. They find out at run time, since overloads for
+// deliveries would make the compiler give up on long pipelines.
+
+private protocol AnyDelivery {
+    var receipt: Receipt { get }
 }
 
-extension Delivery: DeliveryConvertible {
-    /// The delivery itself.
-    @inlinable public var delivery: Delivery { self }
+extension Delivery: AnyDelivery {}
 
-    /// Has it acknowledged once its last copy is gone, since another subscriber of a `share()` may be working on it.
-    @inlinable func excuse(unless isKept: Bool) -> Bool {
-        if !isKept { receipt.isExcused.store(true, ordering: .relaxed) }
-        return isKept
-    }
-
-    @inlinable func excuse<T>(unless result: T?) -> T? { excuse(unless: result != nil) ? result : nil }
+extension Issuer {
+    /// It spares a program that has no deliveries a cast for each value that it drops.
+    static let hasBeenUsed = Atomic(false)
 }
 
-extension Publisher where Output: DeliveryConvertible {
-    /// Like `filter`, but a delivery that is dropped counts as acknowledged.
-    @preconcurrency @inlinable public func filter(_ isIncluded: @escaping @Sendable (Output) -> Bool)
-        -> Publishers.Filter<Self>
-    {
-        Publishers.Filter(upstream: self, isIncluded: assumingSendable { $0.delivery.excuse(unless: isIncluded($0)) })
-    }
+/// The demand for a value in place of `value`, which a filter has dropped.
+@inlinable @inline(__always) func replacing<Value>(dropped value: Value) -> Subscribers.Demand {
+    excuse(value)
+    return .max(1)
+}
 
-    /// Like `tryFilter`, but a delivery that is dropped counts as acknowledged.
-    @preconcurrency @inlinable public func tryFilter(_ isIncluded: @escaping @Sendable (Output) throws -> Bool)
-        -> Publishers.TryFilter<Self>
-    {
-        Publishers.TryFilter(
-            upstream: self, isIncluded: assumingSendable(throwing: { $0.delivery.excuse(unless: try isIncluded($0)) }))
+extension Step {
+    @inlinable @inline(__always) static func dropping<Value>(_ value: Value) -> Step {
+        excuse(value)
+        return .skip
     }
+}
 
-    /// Like `compactMap`, but a delivery that gives nil counts as acknowledged.
-    @preconcurrency @inlinable public func compactMap<T>(_ transform: @escaping @Sendable (Output) -> T?)
-        -> Publishers.CompactMap<Self, T>
-    {
-        Publishers.CompactMap(upstream: self, transform: assumingSendable { $0.delivery.excuse(unless: transform($0)) })
-    }
+@inlinable @inline(__always) func excuse<Value>(_ value: Value) { if !_isPOD(Value.self) { excuseIfDelivery(value) } }
 
-    /// Like `tryCompactMap`, but a delivery that gives nil counts as acknowledged.
-    @preconcurrency @inlinable public func tryCompactMap<T>(_ transform: @escaping @Sendable (Output) throws -> T?)
-        -> Publishers.TryCompactMap<Self, T>
-    {
-        Publishers.TryCompactMap(
-            upstream: self, transform: assumingSendable(throwing: { $0.delivery.excuse(unless: try transform($0)) }))
-    }
+/// It is acknowledged only once its last copy is gone, since another subscriber of a `share()` may be working on it.
+@usableFromInline func excuseIfDelivery<Value>(_ value: Value) {
+    guard Issuer.hasBeenUsed.load(ordering: .relaxed), Value.self is any AnyDelivery.Type else { return }
+    (value as? any AnyDelivery)?.receipt.isExcused.store(true, ordering: .relaxed)
 }

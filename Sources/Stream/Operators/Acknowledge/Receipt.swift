@@ -7,6 +7,7 @@ import Synchronization
 
     @usableFromInline init(didSign: @escaping (Issuer, Int) -> Void) {
         self.didSign = didSign
+        Self.hasBeenUsed.store(true, ordering: .relaxed)
     }
 
     /// Whether the stream was cut off, so that a copy which is released may not have been dealt with.

@@ -66,7 +66,7 @@ extension Publishers {
         /// Attaches `subscriber`.
         @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             upstream.subscribe(
-                StoppingStage(subscriber, step: { [transform] in try transform($0).map(Step.emit) ?? .skip }))
+                StoppingStage(subscriber, step: { [transform] in try transform($0).map(Step.emit) ?? .dropping($0) }))
         }
     }
 }
@@ -85,7 +85,7 @@ extension Publishers.TryCompactMap: Sendable where Upstream: Sendable {}
     }
 
     @inlinable func receive(_ input: Input) -> Subscribers.Demand {
-        guard let output = transform(input) else { return .max(1) }
+        guard let output = transform(input) else { return replacing(dropped: input) }
         return downstream.receive(output)
     }
 }

@@ -70,7 +70,7 @@ extension Publishers {
         /// Attaches `subscriber`.
         @inlinable @inline(__always) public func receive<S: Subscriber<Output, Failure>>(subscriber: S) {
             upstream.subscribe(
-                StoppingStage(subscriber, step: { [isIncluded] in try isIncluded($0) ? .emit($0) : .skip }))
+                StoppingStage(subscriber, step: { [isIncluded] in try isIncluded($0) ? .emit($0) : .dropping($0) }))
         }
     }
 }
@@ -89,6 +89,6 @@ extension Publishers.TryFilter: Sendable where Upstream: Sendable {}
     }
 
     @inlinable func receive(_ input: Downstream.Input) -> Subscribers.Demand {
-        isIncluded(input) ? downstream.receive(input) : .max(1)
+        isIncluded(input) ? downstream.receive(input) : replacing(dropped: input)
     }
 }
